@@ -1,0 +1,116 @@
+package logtext
+
+import (
+	"bytes"
+	"regexp"
+	"sync"
+)
+
+// cutTimestamp removes a CI system's leading time, with or without a date or
+// brackets: "2026-03-14T09:26:53.589Z", "[23:33:33]", "2018-03-09 17:43:14,907:".
+func cutTimestamp(line []byte) []byte {
+	text := line
+	if len(text) > 0 && text[0] == '[' {
+		text = text[1:]
+	}
+	if len(text) < 8 || text[2] != ':' && text[4] != '-' && text[4] != '/' {
+		return line
+	}
+	if fits(text, "0000-00-00") || fits(text, "0000/00/00") {
+		text = text[min(11, len(text)):]
+	}
+	if !fits(text, "00:00:00") {
+		return line
+	}
+	end := 8
+	for end < len(text) && (isDigit(text[end]) || bytes.IndexByte([]byte(".,:+-Z]"), text[end]) >= 0) {
+		end++
+	}
+	if end < len(text) && text[end] != ' ' && text[end] != '\t' {
+		return line
+	}
+	return trim(text[end:])
+}
+
+// fits reports whether text starts with the layout, in which 0 is any digit.
+func fits(text []byte, layout string) bool {
+	if len(text) < len(layout) {
+		return false
+	}
+	for i := range len(layout) {
+		if layout[i] == '0' && !isDigit(text[i]) || layout[i] != '0' && layout[i] != text[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// cutPrefix removes prefix from the line. A run of digits or of blanks in the
+// prefix stands for any such run.
+func cutPrefix(line, prefix []byte) ([]byte, bool) {
+	rest := line
+	for len(prefix) > 0 {
+		switch {
+		case len(rest) == 0:
+			return line, false
+		case isDigit(prefix[0]) && isDigit(rest[0]):
+			prefix, rest = bytes.TrimLeft(prefix, "0123456789"), bytes.TrimLeft(rest, "0123456789")
+		case prefix[0] == rest[0]:
+			prefix, rest = trim(prefix[1:]), trim(rest[1:])
+		default:
+			return line, false
+		}
+	}
+	return rest, true
+}
+
+// landmarks are texts that the debugger prints only at the start of a line.
+var landmarks = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\d+: ?)?\bl?kd(?::x86)?>|\b\d+:\d{3,}(?::x86)?>|\b(?:PROCESS|THREAD) [0-9a-f]{8}|(?:# )?Child(?:-SP|EBP) |OS Thread Id:|ModLoad: |Microsoft \(R\) Windows Debugger`)
+})
+
+// newCleaner learns from the start of an input what a logger put before each line,
+// such as "INFO: run(54): Output:" or "worker_1 |". That is whatever stands before
+// a landmark, provided that the lines after it start the same way.
+func newCleaner(head []byte) Cleaner {
+	const sampleLines, witnesses = 400, 3
+	var plain Cleaner
+	var lines [][]byte
+	for raw := range bytes.Lines(head) {
+		if line, _ := plain.Clean(bytes.TrimRight(raw[:min(len(raw), 512)], "\r\n")); len(line) > 0 {
+			if lines = append(lines, line); len(lines) == sampleLines {
+				break
+			}
+		}
+	}
+	for i := 0; i+witnesses < len(lines); i++ {
+		// Lines that start alike are rare enough to be worth the regular expression.
+		if !startAlike(lines[i : i+1+witnesses]) {
+			continue
+		}
+		at := landmarks().FindIndex(lines[i])
+		if at == nil || at[0] == 0 {
+			continue
+		}
+		prefix := trim(lines[i][:at[0]])
+		shared := 0
+		for _, line := range lines[i+1 : i+1+witnesses] {
+			if _, ok := cutPrefix(line, prefix); ok {
+				shared++
+			}
+		}
+		if shared == witnesses && len(bytes.Trim(prefix, "0123456789")) > 0 {
+			return Cleaner{prefix: bytes.Clone(prefix)}
+		}
+	}
+	return plain
+}
+
+func startAlike(lines [][]byte) bool {
+	for _, line := range lines[1:] {
+		if line[0] != lines[0][0] && !(isDigit(line[0]) && isDigit(lines[0][0])) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,158 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// Mode says whether a target is a whole machine or one process.
+type Mode string
+
+// The modes. The zero value is unknown.
+const (
+	KernelMode Mode = "kernel"
+	UserMode   Mode = "user"
+)
+
+// Arch is a processor architecture.
+type Arch string
+
+// The architectures. The zero value is unknown.
+const (
+	X86   Arch = "x86"
+	X64   Arch = "x64"
+	ARM64 Arch = "arm64"
+)
+
+// DumpKind says how much memory a dump holds.
+type DumpKind string
+
+// The kinds of dump. The zero value is unknown, or not a dump.
+const (
+	// MiniDump holds little more than registers and stacks.
+	MiniDump DumpKind = "mini"
+	// KernelDump holds kernel memory, and may lack user memory.
+	KernelDump DumpKind = "kernel"
+	// FullDump holds all memory of the process or machine.
+	FullDump DumpKind = "full"
+)
+
+// Target is one dump or live session. Facts of different targets never join.
+// It holds what stays true while a live target runs; each [Stop] holds the rest.
+type Target struct {
+	Line Line
+	Mode Mode
+	Arch Arch
+	// Live is set when the log shows the target being attached to or resumed.
+	Live     bool
+	DumpFile string
+	DumpKind DumpKind
+	// Build is the Windows build number.
+	Build         Optional[int]
+	Processors    Optional[int]
+	Machine       string
+	SystemUptime  Optional[time.Duration]
+	ProcessUptime Optional[time.Duration]
+	// UptimeLine is the line of ProcessUptime, or else of SystemUptime.
+	UptimeLine Line
+	// DotnetDump is set when the session is dotnet-dump's, whose commands have no "!".
+	DotnetDump bool
+
+	Commands []Command
+	Stops    []*Stop
+
+	Processes    []*Process
+	ProcessLists []*ProcessList
+	// Sessions holds the ids that !session printed.
+	Sessions []int
+
+	Modules     []*Module
+	ModuleLists []*ModuleList
+	// SymbolWarnings holds the debugger's complaints about missing symbols.
+	SymbolWarnings []SymbolWarning
+
+	Crash     Crash
+	Memory    Memory
+	CPU       CPU
+	Inspected Inspected
+	Notices   Notices
+	// Snapshot is set when the log was written by `dumpscan snapshot`.
+	Snapshot *Snapshot
+
+	processes map[Address]*Process
+}
+
+// Command is one command typed at a prompt. A line of commands joined by
+// semicolons gives one Command each.
+type Command struct {
+	Line Line
+	// Name is in lower case, without a thread prefix or extension module:
+	// "!clrstack" for both "~*e !sos.CLRStack" and dotnet-dump's "clrstack".
+	// Every form of k is "k", and every form of lm is "lm".
+	Name string
+	// Typed is the command word as it stands in the log.
+	Typed string
+	Args  []string
+	// AllThreads is set by the prefix "~*".
+	AllThreads bool
+}
+
+// Ran reports whether the log shows one of the named commands being typed.
+// Many logs have no prompts, so false does not mean that their output is absent.
+func (t *Target) Ran(names ...string) bool {
+	return slices.ContainsFunc(t.Commands, func(c Command) bool { return slices.Contains(names, c.Name) })
+}
+
+// LastStop returns the stop at which the log ends.
+func (t *Target) LastStop() *Stop { return t.Stops[len(t.Stops)-1] }
+
+// Stop is a target's state while it stood still. A dump has one stop; a live
+// target has a new one each time it is resumed.
+type Stop struct {
+	Line    Line
+	Threads []*Thread
+	// ThreadList describes the most complete list of a user process's threads.
+	ThreadList Listing
+	// ThreadCount is the number of threads by a summary line such as !uniqstack's.
+	ThreadCount     Optional[int]
+	ThreadCountLine Line
+	// Traces holds every printed stack in log order, with or without a thread.
+	Traces    []*Trace
+	RawStacks []*RawStack
+	Structs   []*Struct
+
+	Waits   Waits
+	Runtime Runtime
+	Queues  Queues
+
+	byAddress   map[Address]*Thread
+	byTID       map[ID]*Thread
+	byNumber    map[int]*Thread
+	byManagedID map[int]*Thread
+}
+
+// Struct is one object printed by dt or dx.
+type Struct struct {
+	Line Line
+	// Type has no module and no leading underscore: "KPROCESS".
+	Type    string
+	Address Address
+	// Fields holds the fields whose values are numbers, pointers or bits.
+	Fields []Field
+}
+
+// Field is one numeric field of a [Struct]. Negative values are in two's complement.
+type Field struct {
+	Line  Line
+	Name  string
+	Value uint64
+}
+
+// Field returns the first field of that name.
+func (s *Struct) Field(name string) (Field, bool) {
+	i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name })
+	if i < 0 {
+		return Field{}, false
+	}
+	return s.Fields[i], true
+}
