@@ -1,0 +1,5 @@
+package parser
+
+type cpuState struct{}
+
+func cpuGrammars() []*grammar { return nil }

@@ -1,0 +1,5 @@
+package parser
+
+type crashState struct{}
+
+func crashGrammars() []*grammar { return nil }

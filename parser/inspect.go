@@ -1,0 +1,5 @@
+package parser
+
+type inspectState struct{}
+
+func inspectGrammars() []*grammar { return nil }

@@ -1,0 +1,226 @@
+package parser
+
+import "bytes"
+
+// class is the kind of a token.
+type class uint8
+
+const (
+	classShort    class = iota // hexadecimal digits, fewer than wideDigits
+	classWide                  // wideDigits or more, with or without a backtick
+	classShort0x               // the same two after 0x, 0n or 0y
+	classWide0x                //
+	classQuantity              // starts with a digit and is no number: 32852K, 3s.218
+	classWord                  // letters, digits and _, and . or - between them
+	classSymbol                // mod!function+0x12, mod+0x12
+	classDotted                // Name.Space.Type(args), as the last column of a row
+	classPath                  // C:\dir\file, \Driver\disk, /usr/lib
+	classText                  // the rest of a line that is too long or too wordy to lex
+	classPunct                 // one mark, or a run of the same mark such as ---- or ????
+	classCount
+)
+
+// tokenID is what a token adds to a line's shape. The ids below classCount stand
+// for a whole class, and mask the token's text. The others are the words and
+// marks that some grammar names.
+type tokenID uint16
+
+// span is a token's place in its line.
+type span struct{ start, end uint32 }
+
+const (
+	// wideDigits is one less than a 32-bit address, as pastes lose first characters.
+	wideDigits = 7
+	maxTokens  = 60
+	// maxStrangers is how many words unknown to the grammars a line may hold before
+	// its first address. The rest of it is prose.
+	maxStrangers = 4
+)
+
+const (
+	isWordChar = 1 << iota
+	isHexChar
+	isBlank
+)
+
+var chars = func() (table [256]uint8) {
+	for c := range table {
+		switch lower := c | 0x20; {
+		case '0' <= c && c <= '9', 'a' <= lower && lower <= 'f':
+			table[c] = isWordChar | isHexChar
+		case 'a' <= lower && lower <= 'z', c == '_', c >= 0x80:
+			table[c] = isWordChar
+		}
+	}
+	table[' '], table['\t'] = isBlank, isBlank
+	return table
+}()
+
+// lex appends the line's tokens to ids and spans. A symbol or dotted name in a row
+// of addresses takes the rest of the line, since such names can hold anything.
+func (v *vocabulary) lex(text []byte, ids []tokenID, spans []span) ([]tokenID, []span) {
+	var row, sawAddress bool
+	strangers, numbers, count := 0, 0, 0
+	for i := skip(text, 0, isBlank); i < len(text); i = skip(text, i, isBlank) {
+		start := i
+		var kind class
+		kind, i = scanToken(text, i)
+		id := tokenID(kind)
+		switch kind {
+		case classPunct:
+			id = v.mark(text[start], i-start > 1)
+		case classWord:
+			id = v.word(text[start:i])
+		}
+		isNumber := kind <= classWide0x
+		if count == 0 {
+			row = isNumber || text[start] == '('
+		}
+		switch {
+		case count == maxTokens || strangers == maxStrangers:
+			id, i = tokenID(classText), len(text)
+		case isNumber:
+			sawAddress = sawAddress || kind == classWide || kind == classWide0x
+			if numbers == count && (count > 0 || kind == classWide) {
+				numbers++
+			}
+		case kind == classSymbol:
+			if row {
+				i = len(text)
+			}
+		case numbers == count && numbers > 4 && text[start] != ':' && text[start] != '.':
+			// The character column of a memory dump, after an address and its values.
+			id, i = tokenID(classText), len(text)
+		case id != tokenID(classWord):
+		case row && sawAddress && bytes.IndexByte(text[start:i], '.') >= 0:
+			id, i = tokenID(classDotted), len(text)
+		case !sawAddress:
+			strangers++
+		}
+		ids, spans = append(ids, id), append(spans, span{uint32(start), uint32(i)})
+		count++
+	}
+	return ids, spans
+}
+
+func skip(text []byte, i int, kind uint8) int {
+	for i < len(text) && chars[text[i]]&kind != 0 {
+		i++
+	}
+	return i
+}
+
+func skipToBlank(text []byte, i int) int {
+	for i < len(text) && chars[text[i]] != isBlank {
+		i++
+	}
+	return i
+}
+
+func at(text []byte, i int) byte {
+	if i < 0 || i >= len(text) {
+		return ' '
+	}
+	return text[i]
+}
+
+// scanToken finds the class and the end of the token that starts at i.
+func scanToken(text []byte, i int) (class, int) {
+	c := text[i]
+	if chars[c]&isWordChar != 0 {
+		return scanWord(text, i)
+	}
+	switch {
+	case c == '<' && bytes.HasPrefix(text[i:], []byte("<Unloaded_")):
+		return classSymbol, skipToBlank(text, i)
+	case c == '\\' && chars[at(text, i+1)] != isBlank,
+		c == '/' && chars[at(text, i-1)] == isBlank && chars[at(text, i+1)]&isWordChar != 0 && chars[at(text, i+2)] != isBlank:
+		return classPath, skipToBlank(text, i)
+	}
+	end := i + 1
+	if c != '(' && c != ')' && c != '[' && c != ']' {
+		for end < len(text) && text[end] == c {
+			end++
+		}
+	}
+	return classPunct, end
+}
+
+// scanNumber returns the end of the number at i, or i when the word there is none.
+func scanNumber(text []byte, i int) (kind class, end int) {
+	digits := i
+	if text[i] == '0' && chars[at(text, i+2)]&isHexChar != 0 {
+		if c := text[i+1]; c|0x20 == 'x' || c == 'n' || c == 'y' {
+			kind, digits = classShort0x, i+2
+		}
+	}
+	end = skip(text, digits, isHexChar)
+	if end > digits && end+1 < len(text) && text[end] == '`' && chars[text[end+1]]&isHexChar != 0 {
+		end = skip(text, end+1, isHexChar)
+	}
+	if end < len(text) && chars[text[end]]&isWordChar != 0 {
+		return 0, i
+	}
+	if end-digits >= wideDigits {
+		kind++
+	}
+	return kind, end
+}
+
+func scanWord(text []byte, start int) (class, int) {
+	kind, end := scanNumber(text, start)
+	if end > start && (end == len(text) || text[end] == ' ' || kind != classShort) {
+		return kind, end
+	}
+	if start+2 < len(text) && text[start+1] == ':' && text[start+2] == '\\' {
+		return classPath, skipToBlank(text, start)
+	}
+	// A word goes on over dots and hyphens, unless they only join numbers: 4.2c.
+	numberEnd, numeric := end, end > start
+	end = skip(text, max(start, end), isWordChar)
+	for parts := 0; parts < maxTokens && end+1 < len(text) && (text[end] == '.' || text[end] == '-') && chars[text[end+1]]&isWordChar != 0; parts++ {
+		_, partEnd := scanNumber(text, end+1)
+		numeric = numeric && partEnd > end+1
+		end = skip(text, max(end+1, partEnd), isWordChar)
+	}
+	switch {
+	case startsSymbol(text, start, end):
+		return classSymbol, symbolEnd(text, end)
+	case numeric:
+		return kind, numberEnd
+	case text[start] <= '9':
+		return classQuantity, end
+	}
+	return classWord, end
+}
+
+// startsSymbol reports whether the word text[start:end] is a call site's module.
+func startsSymbol(text []byte, start, end int) bool {
+	switch at(text, end) {
+	case '!':
+		next := at(text, end+1)
+		return next != '!' && next != '=' && (chars[next] != isBlank || at(text, end+2) == '?')
+	case '+':
+		// Not an operand such as [ecx+0xc], nor a nested type such as Interop+Kernel32.
+		before := at(text, start-1)
+		if end+1 == len(text) || chars[before] != isBlank && before != '(' {
+			return false
+		}
+		_, offsetEnd := scanNumber(text, end+1)
+		after := at(text, offsetEnd)
+		return offsetEnd > end+1 && (chars[after] == isBlank || after == ')' || after == ':' || after == ',')
+	}
+	return false
+}
+
+// symbolEnd ends a symbol at a blank, less the punctuation that closes around it.
+func symbolEnd(text []byte, i int) int {
+	end := skipToBlank(text, i)
+	switch last := text[end-1]; {
+	case last == ':' || last == ',':
+		end--
+	case last == ')' && bytes.IndexByte(text[i:end], '(') < 0:
+		end--
+	}
+	return end
+}

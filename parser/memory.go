@@ -1,0 +1,5 @@
+package parser
+
+type memoryState struct{}
+
+func memoryGrammars() []*grammar { return nil }

@@ -1,0 +1,376 @@
+package parser
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// moduleState follows lm, ModLoad, !peb, !dlls, !lmi and !for_each_module.
+type moduleState struct {
+	// current is the module that detail lines describe.
+	current *model.Module
+	list    *model.ModuleList
+	known   map[moduleIdentity]*model.Module
+	// unloaded is set under "Unloaded modules:".
+	unloaded bool
+	// name and path, with their line, wait for the base address in !lmi and !dlls.
+	name, path string
+	line       model.Line
+}
+
+type moduleIdentity struct {
+	key      string
+	start    model.Address
+	unloaded bool
+}
+
+var (
+	moduleBlock     = &block{name: "lm"}
+	moduleInfoBlock = &block{name: "!lmi", loose: true}
+	dllsBlock       = &block{name: "!dlls", loose: true}
+)
+
+func moduleGrammars() []*grammar {
+	return []*grammar{
+		form[moduleListHeader](), form[moduleRow](), form[moduleField](), form[moduleDetail](), form[modLoadLine](),
+		form[pebModuleRow](), form[eachModuleRow](), form[dllsRow](), form[dllsBase](), form[moduleInfoHeader](), form[moduleInfoField](),
+	}
+}
+
+// addModule returns the module of that name and base, adding it if it is new, and
+// counts it into the current list. source is empty for output that is no list.
+func (a *assembler) addModule(source model.ModuleSource, name string, start, end model.Address, at model.Line) *model.Module {
+	s := &a.modules
+	identity := moduleIdentity{model.ModuleKey(name), start, s.unloaded && source == model.FromLM}
+	m := s.known[identity]
+	if m == nil {
+		if s.known == nil {
+			s.known = map[moduleIdentity]*model.Module{}
+		}
+		m = &model.Module{Line: at, Name: name, Start: start, Unloaded: identity.unloaded}
+		s.known[identity], a.target.Modules = m, append(a.target.Modules, m)
+	}
+	if source == model.FromLM {
+		m.Name = name
+	}
+	if end != 0 {
+		m.End = end
+	}
+	if source != "" {
+		if s.list == nil || a.listing != &s.list.Listing || s.list.Source != source {
+			a.startModuleList(source, at)
+		}
+		s.list.Modules = append(s.list.Modules, m)
+	}
+	s.current = m
+	a.records.module(m, at)
+	return m
+}
+
+func (a *assembler) startModuleList(source model.ModuleSource, at model.Line) {
+	c, typed := a.command("lm", "!dlls", "!peb", "!for_each_module")
+	filtered := !typed || source == model.FromEvents
+	switch c.Name {
+	case "lm":
+		// The options m, M and a take a pattern or an address; l and e pick by symbol state.
+		options := c.Typed[min(2, len(c.Typed)):] + strings.Join(c.Args, "")
+		filtered = filtered || strings.ContainsAny(options, "mMale")
+	case "!dlls":
+		_, one := a.addressIn(c)
+		filtered = filtered || one
+	}
+	list := &model.ModuleList{Source: source, Process: a.session.process}
+	if source == model.FromLoader && !typed && a.target.Mode == model.KernelMode {
+		list.Process = a.processes.current // !process prints each process's PEB
+	}
+	a.startListing(&list.Listing, &line{number: at}, filtered)
+	a.modules.list, a.target.ModuleLists = list, append(a.target.ModuleLists, list)
+}
+
+// addModuleFile adds a module that the output names only by its file.
+func (a *assembler) addModuleFile(source model.ModuleSource, file string, start, end model.Address, at model.Line) *model.Module {
+	name := file[strings.LastIndexAny(file, `\/`)+1:]
+	if dot := strings.LastIndexByte(name, '.'); dot > 0 {
+		name = name[:dot]
+	}
+	m := a.addModule(source, name, start, end, at)
+	setPath(m, file, at)
+	return m
+}
+
+// setPath keeps a full path rather than a bare file name.
+func setPath(m *model.Module, file string, at model.Line) {
+	if file != "" && (m.Folder() == "" || strings.ContainsAny(file, `\/`)) {
+		m.Path, m.PathLine = file, at
+	}
+}
+
+// moduleListHeader starts lm, or its second part.
+//
+//	start             end                 module name
+//	Unloaded modules:
+type moduleListHeader struct {
+	Unloaded bool `parser:"'start' 'end' 'module' 'name' | @'Unloaded' 'modules' ':'"`
+}
+
+func (g *moduleListHeader) apply(a *assembler, _ *line) bool {
+	a.enter(moduleBlock)
+	a.modules.unloaded, a.modules.current = g.Unloaded, nil
+	return true
+}
+
+// moduleRow is a row of lm. After a symbol state, a path is the PDB's, unless the
+// image itself gave the symbols.
+//
+//	00007ff9`9d290000 00007ff9`9d485000   ntdll      (pdb symbols)          c:\sym\ntdll.pdb\E2BF\ntdll.pdb
+//	00000000`77370000 00000000`7748f000   kernel32 C:\Windows\system32\kernel32.dll
+//	fffff805`5a2c0000 fffff805`5a2cf000   dump_storport.sys
+type moduleRow struct {
+	Start column `parser:"@@"`
+	End   column `parser:"@@"`
+	Name  word   `parser:"( @@"`
+	File  dotted `parser:"| @@ )"`
+	Rest  tail   `parser:"@@?"`
+}
+
+var symbolStates = []struct {
+	text  string
+	state model.SymbolState
+}{
+	{"(deferred)", model.SymbolsDeferred}, {"(export symbols)", model.SymbolsExports}, {"(no symbols)", model.SymbolsNone}, {" symbols)", model.SymbolsLoaded},
+}
+
+// imageFile matches the file at the start of a row's tail, before lmfc's checksum or lmt's date.
+var imageFile = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^.*\.(?:dll|exe|sys|drv|ocx|cpl|ax|scr|so|node|pyd)\b`)
+})
+
+func (g *moduleRow) apply(a *assembler, l *line) bool {
+	const page = 0x1000
+	start, end := g.Start.address(l), g.End.address(l)
+	name, rest, _ := strings.Cut(strings.Join(strings.Fields(string(g.Name.onward(l))+string(g.File.onward(l))), " "), " ")
+	state := model.SymbolState("")
+	for _, known := range symbolStates {
+		if _, after, found := strings.Cut(rest, known.text); found {
+			state, rest = known.state, strings.TrimSpace(after)
+			break
+		}
+	}
+	listed := a.in(moduleBlock) || a.ran("lm")
+	if end <= start || end-start >= 1<<32 || start%page != 0 || strings.ContainsAny(name, "(+") || state == "" && !listed {
+		return false
+	}
+	if !a.in(moduleBlock) {
+		a.enter(moduleBlock)
+		a.modules.unloaded = false
+	}
+	a.sawAddress(g.Start.narrow(l))
+	m := a.addModule(model.FromLM, name, start, end, l.number)
+	if state != "" {
+		m.Symbols = state
+	}
+	if file := imageFile().FindString(rest); !strings.Contains(strings.ToLower(rest), ".pdb") && (state == "" || m.Path == "" && !inSymbolStore(file)) {
+		setPath(m, file, l.number)
+	}
+	return true
+}
+
+// inSymbolStore reports whether the path has the form name\id\name of a symbol cache.
+func inSymbolStore(file string) bool {
+	parts := strings.Split(file, `\`)
+	return len(parts) > 2 && strings.EqualFold(parts[len(parts)-1], parts[len(parts)-3])
+}
+
+// moduleField is a line of lmv that the model keeps.
+//
+//	Image path: C:\Windows\system32\USP10.dll
+//	Timestamp:        Sat Nov 20 13:15:33 2010 (4CE7C9F5)
+type moduleField struct {
+	Label string `parser:"('Image' @('path' | 'name') | 'File' @'version' | @('Timestamp' | 'CheckSum' | 'CompanyName' | 'ProductName' | 'FileDescription')) ':'"`
+	Value tail   `parser:"@@?"`
+}
+
+var hexStamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9A-Fa-f]{8}\b`) })
+
+func (g *moduleField) apply(a *assembler, l *line) bool {
+	m, value := a.modules.current, g.Value.text(l)
+	if !a.in(moduleBlock) || m == nil {
+		return false
+	}
+	if g.Label == "path" && m.Detailed && m.PathLine > m.Line && a.elided && !strings.EqualFold(value, m.Path) {
+		a.modules.current = nil // the row of this module was cut out
+		return true
+	}
+	m.Detailed = true
+	stamp := hexStamp().Find(g.Value.bytes(l))
+	number := model.Optional[uint32]{Value: uint32(readNumber(stamp, 16)), Known: stamp != nil}
+	switch g.Label {
+	case "path", "name":
+		setPath(m, value, l.number)
+	case "Timestamp":
+		m.Timestamp = number
+	case "CheckSum":
+		m.Checksum, m.ChecksumLine = number, l.number
+	case "version":
+		m.Version, m.VersionLine = value, l.number
+	case "CompanyName":
+		m.Company = value
+	case "ProductName":
+		m.Product = value
+	case "FileDescription":
+		m.Description = value
+	}
+	return true
+}
+
+// moduleDetail is any other line of lmv.
+type moduleDetail struct {
+	Managed bool `parser:"( @('Has' 'CLR') | 'Loaded' 'symbol' | 'Mapped' 'memory' | 'Symbol' 'file' | 'Image' 'was' | 'Information' 'from' | 'Using' 'CLR' | 'Mini' 'Kernel' | 'Unable' 'to' 'enumerate' | ('File' | 'Product') Word ':' | ('ImageSize' | 'Checksum' | 'Translations' | 'InternalName' | 'OriginalFilename' | 'ProductVersion' | 'FileVersion' | 'PrivateBuild' | 'SpecialBuild' | 'LegalCopyright' | 'LegalTrademarks' | 'Comments') ':' )"`
+	Rest    tail `parser:"@@?"`
+}
+
+func (g *moduleDetail) apply(a *assembler, _ *line) bool {
+	if !a.in(moduleBlock) {
+		return false
+	}
+	if m := a.modules.current; m != nil && g.Managed {
+		m.Managed = true
+	}
+	return true
+}
+
+// modLoadLine is printed when a live process maps an image.
+//
+//	ModLoad: 00007fff`a38f0000 00007fff`a39b4000   C:\WINDOWS\System32\KERNEL32.DLL
+type modLoadLine struct {
+	Start num  `parser:"'ModLoad' ':' @@"`
+	End   num  `parser:"@@"`
+	File  tail `parser:"@@"`
+}
+
+func (g *modLoadLine) apply(a *assembler, l *line) bool {
+	a.sawMode(model.UserMode)
+	a.sawAddress(g.Start.narrow(l))
+	a.addModuleFile(model.FromEvents, g.File.text(l), g.Start.address(l), g.End.address(l), l.number)
+	return true
+}
+
+// pebModuleRow is a module in !peb. A month such as "Dec" looks like a number.
+//
+//	7ffb1bcb0000 9b64aa6f Aug 12 01:55:11 2052 C:\Windows\SYSTEM32\ntdll.dll
+type pebModuleRow struct {
+	Base  num  `parser:"@@"`
+	Stamp num  `parser:"@@"`
+	File  tail `parser:"(Word | Num) Num Num ':' Num ':' Num Num @@"`
+}
+
+func (g *pebModuleRow) apply(a *assembler, l *line) bool {
+	a.leave()
+	m := a.addModuleFile(model.FromLoader, g.File.text(l), g.Base.address(l), 0, l.number)
+	m.Timestamp = model.Some(uint32(g.Stamp.hex(l)))
+	return true
+}
+
+// eachModuleRow is a row of !for_each_module without a command.
+//
+//	00: 0000000076e20000  0000000076f3f000   kernel32 C:\Windows\System32\kernel32.dll   kernel32.dll
+type eachModuleRow struct {
+	Start column `parser:"Num ':' @@"`
+	End   column `parser:"@@"`
+	Name  word   `parser:"@@"`
+	Files tail   `parser:"@@?"`
+}
+
+var firstFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^.*?\.[A-Za-z]{2,4}(?:\s|$)`) })
+
+func (g *eachModuleRow) apply(a *assembler, l *line) bool {
+	if g.End.address(l) <= g.Start.address(l) {
+		return false
+	}
+	a.leave()
+	a.modules.unloaded = false
+	m := a.addModule(model.FromLM, g.Name.text(l), g.Start.address(l), g.End.address(l), l.number)
+	setPath(m, strings.TrimSpace(firstFile().FindString(g.Files.text(l))), l.number)
+	return true
+}
+
+// dllsRow starts a module in !dlls. Its base is on the next line.
+//
+//	0x00091f38: E:\WINDOWS\System32\ntdll.dll
+type dllsRow struct {
+	Entry prefixed `parser:"@@ ':'"`
+	File  tail     `parser:"(?= Path) @@"`
+}
+
+func (g *dllsRow) apply(a *assembler, l *line) bool {
+	a.enter(dllsBlock)
+	a.modules.path, a.modules.line = g.File.text(l), l.number
+	return true
+}
+
+// dllsBase follows a dllsRow.
+//
+//	Base   0x77f60000  EntryPoint  0x00000000  Size        0x00097000
+type dllsBase struct {
+	Base num  `parser:"'Base' @@ 'EntryPoint' Num"`
+	Size num  `parser:"'Size' @@"`
+	Rest tail `parser:"@@?"`
+}
+
+func (g *dllsBase) apply(a *assembler, l *line) bool {
+	if a.in(dllsBlock) {
+		start := g.Base.address(l)
+		a.addModuleFile(model.FromLoader, a.modules.path, start, start+g.Size.address(l), a.modules.line)
+	}
+	return a.in(dllsBlock)
+}
+
+// moduleInfoHeader starts !lmi.
+//
+//	Loaded Module Info: [winspool]
+type moduleInfoHeader struct {
+	Argument tail `parser:"'Loaded' 'Module' 'Info' ':' @@"`
+}
+
+func (*moduleInfoHeader) apply(a *assembler, l *line) bool {
+	a.enter(moduleInfoBlock)
+	a.modules.current, a.modules.name, a.modules.line = nil, "", l.number
+	return true
+}
+
+// moduleInfoField is a line of !lmi that the model keeps.
+//
+//	Base Address: 000007fef8cb0000
+//	Age: 1, Pdb: C:\src\x64\Release\winspool.pdb
+type moduleInfoField struct {
+	Label string `parser:"(@('Module' | 'CheckSum' | 'Size') | 'Base' @'Address' | 'Image' @'Name' | 'Time' @'Stamp' | 'Age' ':' Num ',' @'Pdb') ':'"`
+	Value tail   `parser:"@@"`
+}
+
+func (g *moduleInfoField) apply(a *assembler, l *line) bool {
+	if !a.in(moduleInfoBlock) {
+		return false
+	}
+	s, number := &a.modules, readNumber(g.Value.bytes(l), 16)
+	switch m := s.current; {
+	case g.Label == "Module":
+		s.name = g.Value.text(l)
+	case g.Label == "Address" && s.name != "":
+		a.addModule("", s.name, model.Address(number), 0, s.line)
+	case m == nil:
+	case g.Label == "Name" && m.Path == "" && !inSymbolStore(g.Value.text(l)):
+		setPath(m, g.Value.text(l), l.number)
+	case g.Label == "Stamp":
+		m.Timestamp = model.Some(uint32(number))
+	case g.Label == "CheckSum":
+		m.Checksum, m.ChecksumLine = model.Some(uint32(number)), l.number
+	case g.Label == "Size" && m.End == 0:
+		m.End = m.Start + model.Address(number)
+	case g.Label == "Pdb":
+		m.PDB, m.PDBLine = g.Value.text(l), l.number
+	}
+	return true
+}

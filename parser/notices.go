@@ -1,0 +1,5 @@
+package parser
+
+type noticeState struct{}
+
+func noticeGrammars() []*grammar { return nil }

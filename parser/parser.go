@@ -1,0 +1,150 @@
+// Package parser reads the text of WinDbg, kd, cdb and dotnet-dump sessions into
+// a [model.Log].
+//
+// Output is recognised by its shape; prompts and commands are only hints. Lines
+// are typed without any state, in parallel, by participle grammars whose results
+// are cached by shape. One assembler then builds the model from the typed lines.
+package parser
+
+import (
+	"context"
+	"errors"
+	"io"
+	"runtime"
+
+	"github.com/dumpscan/dumpscan/internal/logtext"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// The inputs that hold nothing to analyse.
+var (
+	ErrEmpty  = errors.New("the input is empty")
+	ErrNotLog = errors.New("no debugger output was found: no prompt, banner or record")
+)
+
+// Options adjusts [Parse]. The zero value is ready to use.
+type Options struct {
+	// MaxSize limits the input once decompressed. Zero means 8 GiB.
+	MaxSize int64
+	// OnRecord, if not nil, is given each thing as it stands in the log.
+	OnRecord func(Record)
+	// OnProgress, if not nil, is told how many bytes each read took from the input.
+	// It is called from another goroutine.
+	OnProgress func(bytes int)
+
+	// uncached runs every grammar on every line, for tests of the cache.
+	uncached bool
+}
+
+// Document is a parsed log whose lines can be read again.
+type Document struct {
+	Log    *model.Log
+	source *logtext.Source
+}
+
+// Parse reads a log in any supported encoding or compression.
+//
+// When the input fails part of the way through, as a cut archive does, Parse
+// returns both what it held and the error. The caller must close any Document it
+// gets. If r is an [os.File], it must stay open until then.
+func Parse(ctx context.Context, r io.Reader, options Options) (*Document, error) {
+	if options.MaxSize == 0 {
+		options.MaxSize = logtext.DefaultMaxSize
+	}
+	source, err := logtext.Open(r, options.MaxSize, options.OnProgress)
+	if err != nil {
+		return nil, err
+	}
+	a := newAssembler(options)
+	err = assemble(ctx, source, a, options.uncached)
+	if ctx.Err() != nil {
+		source.Close()
+		return nil, ctx.Err()
+	}
+	log := a.finish()
+	if !a.recognised {
+		source.Close()
+		switch {
+		case err != nil:
+			return nil, err
+		case a.sawText || len(source.Overlong) > 0:
+			return nil, ErrNotLog
+		}
+		return nil, ErrEmpty
+	}
+	log.Lines = source.Lines()
+	for _, number := range source.Overlong {
+		log.Overlong = append(log.Overlong, model.Line(number))
+	}
+	return &Document{Log: log, source: source}, err
+}
+
+// Text returns the text of the lines, cleaned of paste damage, indentation and
+// control characters. Blank lines are left out.
+func (d *Document) Text(lines []model.Line) (map[model.Line]string, error) {
+	numbers := make([]int, len(lines))
+	for i, line := range lines {
+		numbers[i] = int(line)
+	}
+	read, err := d.source.Reread(numbers)
+	texts := make(map[model.Line]string, len(read))
+	for number, text := range read {
+		texts[model.Line(number)] = text
+	}
+	return texts, err
+}
+
+// Close frees the temporary copy of the input, if one was needed.
+func (d *Document) Close() error { return d.source.Close() }
+
+// batch is one chunk on its way from the reader, through a typer, to the assembler.
+type batch struct {
+	chunk logtext.Chunk
+	lines []line
+	spans []span
+	typed chan struct{}
+}
+
+// assemble feeds the source's lines to the assembler in order. The batches go
+// round in a ring, which bounds memory and keeps the reader just ahead.
+func assemble(ctx context.Context, source *logtext.Source, a *assembler, uncached bool) error {
+	// Beyond this many typers the assembler is the limit.
+	typers := min(runtime.GOMAXPROCS(0), 6)
+	ring := 3*typers + 2
+	free, untyped, ordered := make(chan *batch, ring), make(chan *batch, ring), make(chan *batch, ring)
+	for range ring {
+		free <- &batch{typed: make(chan struct{}, 1)}
+	}
+	for range typers {
+		go func() {
+			t := newTyper(uncached)
+			for b := range untyped {
+				t.typeBatch(b, &source.Cleaner)
+				b.typed <- struct{}{}
+			}
+		}()
+	}
+	var err error
+	go func() {
+		defer close(ordered)
+		defer close(untyped)
+		for err == nil && ctx.Err() == nil {
+			b := <-free
+			if b.chunk, err = source.Next(b.chunk.Text); len(b.chunk.Text) > 0 {
+				untyped <- b
+				ordered <- b
+			}
+		}
+	}()
+	for b := range ordered {
+		<-b.typed
+		for i := range b.lines {
+			a.take(&b.lines[i])
+		}
+		free <- b
+	}
+	if err == io.EOF {
+		return nil
+	}
+	return err
+}

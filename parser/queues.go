@@ -1,0 +1,5 @@
+package parser
+
+type queueState struct{}
+
+func queueGrammars() []*grammar { return nil }

@@ -1,0 +1,5 @@
+package parser
+
+type runtimeState struct{}
+
+func runtimeGrammars() []*grammar { return nil }

@@ -1,0 +1,212 @@
+package parser
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// siteTable interns call sites, so that each distinct text is taken apart once.
+type siteTable struct {
+	// byText is keyed by a site's own spelling, which is how most rows print it.
+	byText map[string]*model.Site
+	// byRow is keyed by the other texts. Arguments make those endless, so it is bounded.
+	byRow map[string]*model.Site
+	// spare is a slab, so that a hundred thousand sites are not as many allocations.
+	spare []model.Site
+	count int
+}
+
+const maxSiteRows = 1 << 17
+
+// site returns the call site that text starts with.
+func (a *assembler) site(text []byte) *model.Site {
+	if n := len(text); n > 0 && text[n-1] == ')' {
+		if before, _, found := bytes.Cut(text, []byte(" (TrapFrame @")); found {
+			text = before
+		}
+	}
+	t := &a.sites
+	if s := t.byText[string(text)]; s != nil {
+		return s
+	}
+	if s := t.byRow[string(text)]; s != nil {
+		return s
+	}
+	row := string(text)
+	parsed, plain := parseSite(row)
+	if plain {
+		return t.add(row, parsed)
+	}
+	s := t.intern(parsed)
+	if t.byRow == nil || len(t.byRow) == maxSiteRows {
+		t.byRow = map[string]*model.Site{}
+	}
+	t.byRow[row] = s
+	return s
+}
+
+func (t *siteTable) intern(s model.Site) *model.Site {
+	key := s.String()
+	if s.Source != "" || s.Helper != "" {
+		key += "\n" + s.Helper + "\n" + s.Source + "\n" + strconv.Itoa(s.SourceLine)
+	}
+	if known := t.byText[key]; known != nil {
+		return known
+	}
+	// The parts would otherwise keep the whole row alive, arguments and all.
+	s.Module, s.Function, s.Source = strings.Clone(s.Module), strings.Clone(s.Function), strings.Clone(s.Source)
+	return t.add(key, s)
+}
+
+func (t *siteTable) add(key string, s model.Site) *model.Site {
+	if len(t.spare) == 0 {
+		t.spare = make([]model.Site, min(t.count+16, 1024))
+	}
+	if t.byText == nil {
+		t.byText = map[string]*model.Site{}
+	}
+	added := &t.spare[0]
+	s.ID = t.count
+	*added, t.spare, t.byText[key] = s, t.spare[1:], added
+	t.count++
+	return added
+}
+
+// startSite reads a thread's start address, which is a symbol or a module's name
+// followed by the address in brackets.
+func (a *assembler) startSite(text []byte) *model.Site {
+	if cut := bytes.LastIndex(text, []byte(" (")); cut > 0 {
+		text = text[:cut]
+	}
+	if bytes.IndexByte(text, '!') < 0 && bytes.IndexByte(text, '+') < 0 && !bytes.HasPrefix(text, []byte("0x")) {
+		return a.sites.intern(model.Site{Module: string(text)})
+	}
+	return a.site(text)
+}
+
+// siteSuffixes start what the debugger and MEX print after a call site.
+var siteSuffixes = []string{" (FPO:", " (CONV:", " (TrapFrame", " (Inline Function", " (Task-Gate", " *** ", " Critical Section:", " Owning Thread", " <PERF>", ", calling "}
+
+// parseSite takes a call site apart. plain is set when text is exactly the site's
+// own spelling.
+//
+//	mod!Class<int>::Method(int count = 0n3)+0x1a (FPO: [1,0,0]) [c:\src\file.cpp @ 12]
+//	mod+0x10e6    0x00007ffb`924e29b8    <Unloaded_mod.dll>+0x10    Name.Space.Type.Method(Int32)
+func parseSite(text string) (s model.Site, plain bool) {
+	name := text
+	if strings.ContainsAny(name, " \t") {
+		name = strings.Join(strings.Fields(name), " ")
+		name, s.Source, s.SourceLine = cutSource(name)
+		for _, suffix := range siteSuffixes {
+			name, _, _ = strings.Cut(name, suffix)
+		}
+	}
+	if kind, end := scanToken([]byte(name[:min(len(name), 24)]+" "), 0); kind == classShort0x || kind == classWide0x {
+		s.Offset = model.Some(readNumber([]byte(name[:end]), 16))
+		return s, false
+	}
+	name, s.Offset, plain = cutOffset(name)
+	plain = plain && strings.HasPrefix(text, name) && strings.IndexByte(text[len(name):], ' ') < 0
+	module, function, found := strings.Cut(name, "!")
+	switch {
+	case strings.HasPrefix(name, "<Unloaded_"):
+		s.Module, s.Unloaded = strings.TrimSuffix(module[len("<Unloaded_"):], ">"), true
+	case found && !strings.ContainsAny(module, "( "):
+		s.Module, s.Function = module, cutArguments(strings.TrimSpace(function))
+	case s.Offset.Known && !strings.ContainsAny(name, "(: ") && !isKernelRoutine(name, s.Offset.Value):
+		s.Module = name
+	default:
+		s.Function = cutArguments(name)
+	}
+	return s, plain && !s.Unloaded && len(s.Module)+len(s.Function)+1 >= len(name) && strings.HasSuffix(name, s.Function)
+}
+
+// cutSource removes "[path @ 12]", MEX's "(path @ 12)" or its bare "path @ 12".
+func cutSource(text string) (rest, source string, line int) {
+	mark := strings.LastIndex(text, " @ ")
+	if mark < 0 {
+		return text, "", 0
+	}
+	digits, opener := text[mark+3:], ""
+	switch text[len(text)-1] {
+	case ']':
+		digits, opener = digits[:len(digits)-1], " ["
+	case ')':
+		digits, opener = digits[:len(digits)-1], " ("
+	}
+	line, err := strconv.Atoi(digits)
+	if err != nil || len(digits) >= wideDigits {
+		return text, "", 0 // an address, as in (TrapFrame @ 81234567)
+	}
+	// A path can hold blanks and brackets, so a drive letter is the better sign of its start.
+	start := strings.LastIndex(text[:mark], `:\`) - 1 - max(1, len(opener))
+	if start < 0 || !strings.HasPrefix(text[start:], opener) || text[start] != ' ' {
+		if opener == "" {
+			opener = " "
+		}
+		if start = strings.LastIndex(text[:mark], opener); start < 0 {
+			return text, "", 0
+		}
+	}
+	return text[:start], text[min(mark, start+max(1, len(opener))):mark], line
+}
+
+// cutOffset removes the last offset that ends a word, and whatever follows it.
+// Names hold "+" too. usual is set when the offset is spelt as Site.String spells it.
+func cutOffset(text string) (name string, offset model.Optional[uint64], usual bool) {
+	for end := len(text); ; {
+		plus := strings.LastIndexByte(text[:end], '+')
+		if plus <= 0 {
+			return text, offset, true
+		}
+		digits, _, _ := strings.Cut(text[plus+1:end], " ")
+		hex, prefixed := strings.CutPrefix(digits, "0x")
+		if value, err := strconv.ParseUint(strings.ReplaceAll(hex, "`", ""), 16, 64); err == nil && (prefixed || plus+1+len(digits) == len(text)) {
+			usual = prefixed && (hex[0] != '0' || len(hex) == 1) && !strings.ContainsAny(hex, "ABCDEF`")
+			return text[:plus], model.Some(value), usual
+		}
+		end = plus
+	}
+}
+
+// cutArguments removes an argument list, whole or cut off, and a managed token.
+func cutArguments(name string) string {
+	name, _, _ = strings.Cut(name, "$##")
+	depth := 0
+	for i := 0; i < len(name); i++ {
+		switch name[i] {
+		case '<', '[':
+			depth++
+		case '>', ']':
+			depth = max(0, depth-1)
+		case '(':
+			if before := name[:i]; i > 0 && depth == 0 && !strings.HasSuffix(before, "operator") && !strings.HasSuffix(before, "::") {
+				return strings.TrimSpace(before)
+			}
+		case 'o':
+			// The brackets of an operator's name open nothing.
+			if strings.HasPrefix(name[i:], "operator") {
+				i += len("operator") - 1
+				for i+1 < len(name) && strings.IndexByte("<>-=", name[i+1]) >= 0 {
+					i++
+				}
+			}
+		}
+	}
+	return name
+}
+
+var kernelRoutine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^_?(?:Cc|Cm|Ex|FsRtl|Hal|Io|Ke|Ki|Lpc|Mi|Mm|Nt|Ob|Po|Ps|Rtl|Se|Zw)[pf]?[A-Z][a-z]+[A-Z]\w+$`)
+})
+
+// isKernelRoutine tells NT4's "KiSwapThread+0xb5", which has no module, from a
+// module without symbols, whose code lies beyond its first page.
+func isKernelRoutine(name string, offset uint64) bool {
+	return offset < 0x1000 && kernelRoutine().MatchString(name)
+}

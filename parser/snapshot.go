@@ -1,0 +1,5 @@
+package parser
+
+type snapshotState struct{}
+
+func snapshotGrammars() []*grammar { return nil }

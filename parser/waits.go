@@ -1,0 +1,5 @@
+package parser
+
+type waitState struct{}
+
+func waitGrammars() []*grammar { return nil }
