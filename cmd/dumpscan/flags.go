@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+// addChoice adds such a flag, with completion. The first word is the default.
+func addChoice(cmd *cobra.Command, name, usage string, allowed ...string) *choice {
+	c := &choice{allowed[0], allowed}
+	cmd.Flags().Var(c, name, usage)
+	complete(cmd, name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+	return c
+}
+
+func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(flag, with); err != nil {
+		panic(err) // the flag is misspelt, or has a completion already
+	}
+}
+
+func (c *choice) String() string { return c.value }
+
+func (c *choice) Type() string { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// byteSize is a flag that takes a size. Its units are binary, however they are spelt.
+type byteSize int64
+
+const sizeUnits = "KMGT"
+
+func (s *byteSize) Type() string { return "size" }
+
+func (s *byteSize) String() string {
+	size, unit := int64(*s), ""
+	for i := 0; i < len(sizeUnits) && size >= 1024 && size%1024 == 0; i++ {
+		size, unit = size/1024, sizeUnits[i:i+1]+"iB"
+	}
+	return fmt.Sprint(size, unit)
+}
+
+func (s *byteSize) Set(text string) error {
+	text = strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(text)), "B"), "I")
+	scale := 1.0
+	if last := len(text) - 1; last >= 0 && strings.Contains(sizeUnits, text[last:]) {
+		scale, text = math.Pow(1024, float64(1+strings.Index(sizeUnits, text[last:]))), text[:last]
+	}
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if size := number * scale; err == nil && size >= 1 && size < math.MaxInt64 {
+		*s = byteSize(size)
+		return nil
+	}
+	return errors.New("use a size such as 500MiB or 20GiB")
+}

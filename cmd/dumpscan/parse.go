@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dumpscan/dumpscan/internal/report"
+	"github.com/dumpscan/dumpscan/parser"
+)
+
+func newParseCommand() *cobra.Command {
+	var input inputFlags
+	var output outputFlags
+	cmd := &cobra.Command{
+		Use:   "parse [FILE]",
+		Short: "Print a log's frames, threads, processes, modules and IRPs as JSON Lines",
+		Example: `  dumpscan parse session.log
+  dumpscan parse session.log | jq -r "select(.kind == \"module\") | .path"`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path := pathArgument(args)
+			if err := output.check(path); err != nil {
+				return err
+			}
+			return output.write(cmd, func(w io.Writer) error { return printRecords(cmd, w, &input, path) })
+		},
+	}
+	input.register(cmd)
+	output.register(cmd)
+	return cmd
+}
+
+func printRecords(cmd *cobra.Command, w io.Writer, input *inputFlags, path string) error {
+	var writeErr error
+	records := 0
+	err := input.read(cmd, path, func(in io.Reader, options parser.Options) error {
+		options.OnRecord = func(r parser.Record) {
+			if records++; writeErr == nil {
+				writeErr = report.WriteJSON(w, r, "")
+			}
+		}
+		document, err := parser.Parse(cmd.Context(), in, options)
+		if document != nil {
+			document.Close()
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if records == 0 {
+		fmt.Fprintln(cmd.ErrOrStderr(), "The log holds no frame, thread, process, module, IRP or sync block.")
+	}
+	return writeErr
+}

@@ -1,0 +1,133 @@
+// Package dumpscan diagnoses saved WinDbg, kd, cdb and dotnet-dump logs: it names
+// the pattern, cites the lines that prove it, and gives the next command to run.
+//
+// [Analyze] goes from a reader to findings. The packages parser, model, patterns
+// and rules are its steps, for programs that need one of them alone.
+package dumpscan
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+	"github.com/dumpscan/dumpscan/parser"
+	"github.com/dumpscan/dumpscan/patterns"
+	"github.com/dumpscan/dumpscan/rules"
+)
+
+// Options adjusts [Analyze]. The zero value runs every built-in pattern.
+type Options struct {
+	Parser   parser.Options
+	Patterns patterns.Options
+	// Detectors replaces the built-in ones. To add to them, append to [Detectors].
+	Detectors []patterns.Detector
+	// Context is how many lines on each side of the evidence go into Report.Excerpt.
+	Context int
+}
+
+// Report is the diagnosis of one input, and one entry of the JSON report's "inputs".
+type Report struct {
+	// Path is for the caller to fill in.
+	Path  string `json:"path"`
+	Lines int    `json:"lines"`
+	// UnreadLines counts the lines inside modelled output that were not understood.
+	// Unread holds the first thousand.
+	UnreadLines int                 `json:"unread_lines"`
+	Unread      []patterns.Evidence `json:"-"`
+	// SkippedLines holds the lines that were too long to read.
+	SkippedLines []model.Line `json:"skipped_lines"`
+	Targets      []Target     `json:"targets"`
+	patterns.Result
+
+	// Log is the model that the findings were made from.
+	Log *model.Log `json:"-"`
+	// Excerpt holds the text of the lines around the evidence, if Options.Context asks.
+	Excerpt map[model.Line]string `json:"-"`
+}
+
+// Target sums up one dump or live session of a log.
+type Target struct {
+	Line      model.Line `json:"line"`
+	Mode      model.Mode `json:"mode,omitzero"`
+	Arch      model.Arch `json:"arch,omitzero"`
+	Live      bool       `json:"live"`
+	DumpFile  string     `json:"dump_file,omitzero"`
+	Stops     int        `json:"stops"`
+	Processes int        `json:"processes"`
+	// Threads is the most that any stop shows.
+	Threads int `json:"threads"`
+	Modules int `json:"modules"`
+}
+
+// Detectors returns every built-in pattern: those in Go, then those in YAML.
+func Detectors() []patterns.Detector { return slices.Concat(patterns.Builtin(), rules.Builtin()) }
+
+// maxQuote bounds the text of one cited line, which can be a megabyte long.
+const maxQuote = 1000
+
+// Analyze reads a log and diagnoses it. When the input fails part of the way
+// through, as a cut archive does, it returns both a report of what the input held
+// and the error.
+func Analyze(ctx context.Context, r io.Reader, options Options) (*Report, error) {
+	document, readErr := parser.Parse(ctx, r, options.Parser)
+	if document == nil {
+		return nil, readErr
+	}
+	defer document.Close()
+	if options.Detectors == nil {
+		options.Detectors = Detectors()
+	}
+	log := document.Log
+	result, err := patterns.Run(log, options.Detectors, options.Patterns)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Lines: log.Lines, UnreadLines: log.UnreadCount, SkippedLines: append([]model.Line{}, log.Overlong...), Result: result, Log: log}
+	for _, target := range log.Targets {
+		report.Targets = append(report.Targets, summarise(target))
+	}
+	for _, line := range log.Unread {
+		report.Unread = append(report.Unread, patterns.Evidence{Line: line})
+	}
+	return report, errors.Join(readErr, report.quote(document, options.Context))
+}
+
+func summarise(t *model.Target) Target {
+	summary := Target{Line: t.Line, Mode: t.Mode, Arch: t.Arch, Live: t.Live, DumpFile: t.DumpFile, Stops: len(t.Stops), Processes: len(t.Processes), Modules: len(t.Modules)}
+	for _, stop := range t.Stops {
+		summary.Threads = max(summary.Threads, len(stop.Threads))
+	}
+	return summary
+}
+
+// quote reads the cited lines again, and fills in their text.
+func (r *Report) quote(document *parser.Document, context int) error {
+	var cited []*patterns.Evidence
+	var lines []model.Line
+	for i := range r.Unread {
+		cited, lines = append(cited, &r.Unread[i]), append(lines, r.Unread[i].Line)
+	}
+	for _, f := range r.Findings {
+		for i, e := range f.Evidence {
+			cited = append(cited, &f.Evidence[i])
+			for near := -context; near <= context; near++ {
+				lines = append(lines, e.Line+model.Line(near))
+			}
+		}
+	}
+	texts, err := document.Text(lines)
+	for line, text := range texts {
+		texts[line] = words.Shorten(strings.ReplaceAll(text, "\t", " "), maxQuote)
+	}
+	for _, e := range cited {
+		e.Text = texts[e.Line]
+	}
+	if context > 0 {
+		r.Excerpt = texts
+	}
+	return err
+}

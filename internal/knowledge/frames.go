@@ -1,0 +1,198 @@
+package knowledge
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dumpscan/dumpscan/model"
+)
+
+const (
+	// scheduling is the kernel putting a thread to sleep.
+	scheduling = `KiSwapContext* KiSwapThread KiCommitThreadWait SwapContext KeWaitFor* KeDelayExecutionThread KeRemoveQueue*
+		KeRemovePriQueue IoRemoveIoCompletion ObWaitFor* ObpWaitFor* KiWaitFor*`
+
+	// blockingCalls are the system calls and managed methods in which a thread sleeps.
+	blockingCalls = `NtWaitFor* NtDelayExecution NtSignalAndWaitForSingleObject NtRemoveIoCompletion* NtAlpcSendWaitReceivePort
+		NtRequestWaitReplyPort NtReplyWaitReceivePort* NtUserGetMessage NtUserWaitMessage NtUserMsgWaitFor* NtUserRealWaitMessageEx
+		NtUserRealInternalGetMessage NtUserMessageCall NtRaiseHardError NtReadFile NtWriteFile NtDeviceIoControlFile NtFsControlFile
+		NtFlushBuffersFile* NtLockFile
+		System.Threading.Thread.Sleep* System.Threading.Thread.Join* System.Threading.Thread.<Join>* System.Threading.Monitor.*Wait*
+		System.Threading.Monitor.*Enter* System.Threading.WaitHandle.*Wait* System.Threading.WaitHandle.SignalAndWait*
+		System.Threading.ManualResetEventSlim.Wait System.Threading.SemaphoreSlim.Wait* System.Threading.LowLevelLifoSemaphore.*Wait*
+		System.Threading.LowLevelMonitor.Wait* System.Threading.WaitSubsystem* System.Threading.Lock.TryEnterSlow
+		Interop+Kernel32.WaitFor* Interop+Kernel32.GetQueuedCompletionStatus* Interop+Sys.*Wait* Interop+Sys.Poll
+		pthread_cond_*wait* futex_*wait* lll_lock_wait epoll_wait nanosleep clock_nanosleep`
+
+	// waitWrappers stand between a caller and its blocking call.
+	waitWrappers = `WaitForSingleObject* WaitForMultipleObjects* MsgWaitForMultipleObjects* RealMsgWaitForMultipleObjects* SignalObjectAndWait
+		Sleep SleepEx SleepStub RtlDelayExecution WaitOnAddress RtlWaitOnAddress RtlpWaitOnAddress* SleepConditionVariable* RtlSleepConditionVariable*
+		RtlEnterCriticalSection RtlpEnterCriticalSectionContended RtlpWaitOnCriticalSection RtlpWaitForCriticalSection RtlAcquireSRWLock*
+		RtlpAcquireSRWLock* RtlAcquireResource* GetOverlappedResult* GetQueuedCompletionStatus*
+		ExpWaitForResource ExAcquireResource* ExpAcquireResource* ExEnterCriticalRegionAndAcquire* ExEnterPriorityRegionAndAcquire* ExAcquireShared* ExpAcquireShared*
+		ExfAcquirePushLock* ExAcquirePushLock* ExAcquireFastMutex* ExpAcquireFastMutex* KiAcquireFastMutex KiAcquireGuardedMutex KeAcquireGuardedMutex*
+		AlpcpSignalAndWait AlpcpReceiveSynchronousReply AlpcpProcessSynchronousRequest AlpcpWaitForSingleObject
+		CLREvent* AwareLock::* JIT_Mon* JITutil_Mon* Thread::DoAppropriate* Thread::UserSleep Thread::Block EESleepEx ClrSleepEx ThreadNative::Sleep
+		SyncBlock::Wait ObjectNative::WaitTimeout WaitHandleNative::* Mtx_lock mtx_do_lock Cnd_wait Thrd_join Thrd_sleep
+		std::mutex::lock std::_Mutex_base::lock std::lock_guard* std::unique_lock* std::scoped_lock* std::thread::join std::this_thread::sleep*
+		System.Threading.Tasks.Task*.*Wait* System.Threading.Tasks.Task*.GetResultCore System.Threading.Tasks.Task*.get_Result
+		System.Runtime.CompilerServices.*Awaiter*`
+
+	// transitions carry a call between modes, bitnesses or native and managed code.
+	transitions = `KiFastSystemCall* KiIntSystemCall KiSystemService* KiFastCallEntry* KiServiceLinkage KiServiceInternal SharedUserData!*
+		wow64cpu!* wow64!* wow64win!* xtajit!* *ILStubClass.IL_STUB_* guard_dispatch_icall* CallDescrWorker* MethodDescCallSite::*`
+
+	threadRoots = `RtlUserThreadStart RtlUserThreadStart$* RtlUserFiberStart BaseThreadInitThunk BaseThreadStart* BaseProcessStart* BaseFiberStart LdrInitializeThunk
+		KiStartSystemThread KxStartSystemThread KiThreadStartup PspSystemThreadStartup KiSystemStartup KiIdleLoop KiStartUserThread* start_thread clone clone3`
+
+	// faultHandling is the dispatch of an exception or trap, and the reporting of it.
+	faultHandling = `KeBugCheck* KiBugCheck* KiPageFault* KiGeneralProtectionFault* KiDivideErrorFault* KiInvalidOpcodeFault* KiDoubleFaultAbort*
+		KiTrap0* KiBreakpointTrap* KiExceptionDispatch* KiDispatchException KiFastFailDispatch KiRaiseSecurityCheckFailure* KiRaiseAssertion* CommonDispatchException
+		Kei386EoiHelper KiExceptionExit KiSynchronousException* KiAbortException MmAccessFault MiSystemFault MiRaisedIrqlFault PspUnhandledExceptionInSystemThread
+		KiUserExceptionDispatch* KiRaiseUserExceptionDispatcher RtlDispatchException RtlpExecuteHandlerFor* ExecuteHandler* C_specific_handler* except_handler*
+		EH4_* CxxFrameHandler* InternalCxxFrameHandler* GSHandlerCheck* UnhandledExceptionFilter RtlUnhandledExceptionFilter* WerpReportFault* BasepReportFault
+		RtlReportException* RtlRaiseException RtlRaiseStatus RaiseException RaiseFailFastException RtlFailFast* CxxThrowException
+		DbgBreakPoint* DebugBreak RtlpBreakWithStatusInstruction DbgUiRemoteBreakin RaiseTheException* IL_Throw IL_Rethrow`
+)
+
+var (
+	// Roots are the frames at which a thread's stack begins.
+	Roots = Frames(threadRoots)
+
+	// Plumbing frames say how a thread waits or fails, never why.
+	Plumbing = Frames(scheduling, blockingCalls, waitWrappers, transitions, threadRoots, faultHandling)
+
+	// Generic frames do work for any caller, so a fault in them is the caller's.
+	Generic = Frames(`memcpy* memmove* memset* memcmp* strlen strnlen wcslen wcsnlen strcpy* wcscpy* strncpy* wcsncpy* strcat* wcscat* strcmp wcscmp
+		stricmp wcsicmp lstr* malloc* calloc* realloc* free free_base free_dbg operator* new* RtlCopyMemory RtlMoveMemory RtlInit*String* RtlCompare* RtlCopyUnicodeString
+		RtlFreeHeap RtlAllocateHeap RtlReAllocateHeap RtlpFreeHeap* RtlpAllocateHeap* RtlpLowFragHeap* RtlpHp* HeapFree* HeapAlloc* LocalFree LocalAlloc
+		ExFreePool* ExAllocatePool* ExFreeHeapPool ExAllocateHeapPool IofCallDriver IoCallDriver IofCompleteRequest ObfDereferenceObject* ObfReferenceObject*
+		CloseHandle* NtClose chkstk alloca_probe* std::* System.Buffer.* System.String.*`)
+
+	sleeping    = Frames(scheduling, blockingCalls)
+	passedOver  = Frames(transitions)
+	waitingOnly = Frames(scheduling, blockingCalls, waitWrappers, transitions)
+
+	// idling frames wait for work that need never come.
+	idling = Frames(`NtWaitForWorkViaWorkerFactory NtRemoveIoCompletion* KeRemoveQueue* KeRemovePriQueue IoRemoveIoCompletion NtReplyWaitReceivePort* AlpcpReceiveMessage*
+		NtUserGetMessage NtUserWaitMessage NtUserMsgWaitFor* NtUserRealWaitMessageEx MsgWaitForMultipleObjects* xxxRealInternalGetMessage RtlSleepConditionVariable*
+		TppWaiterpThread ThreadpoolMgr::UnfairSemaphore::Wait UnfairSemaphore::Wait CLRLifoSemaphore::Wait ThreadpoolMgr::GateThreadStart ThreadpoolMgr::TimerThread*
+		ThreadpoolMgr::WaitThreadStart *WaitForFinalizerEvent DebuggerRCThread::MainLoop *gc_heap::gc_thread_function *gc_heap::bgc_thread_function
+		ScDispatcherLoop ScSendResponseReceiveControls System.Threading.LowLevelLifoSemaphore.*Wait* System.Threading.PortableThreadPool+GateThread.GateThreadStart
+		System.Threading.TimerQueue.TimerThread Interop+Kernel32.GetQueuedCompletionStatus*`)
+	idleProcessor = Frames("KiIdleLoop PoIdle PpmIdle*")
+	interrupting  = Frames("KiRetireDpcList KiInterruptDispatch* KiInterruptSubDispatch* KeBugCheck*")
+)
+
+// Waiting reports whether the thread sleeps at the top of the stack. A wait
+// further down has been woken, or interrupted by a callback.
+func (m *Matcher) Waiting(stack *model.Stack) bool {
+	for _, s := range stack.Sites {
+		if m.Is(s, sleeping) {
+			return true
+		}
+		if s.Function != "" && !m.Is(s, passedOver) || s.Function == "" && s.Helper == "" {
+			return false
+		}
+	}
+	return false
+}
+
+// Idle reports whether the stack is a known way of waiting for work, and so no
+// evidence of a hang however long it lasts.
+func (m *Matcher) Idle(stack *model.Stack) bool {
+	if m.Has(stack, idleProcessor) {
+		return !m.Has(stack, interrupting)
+	}
+	idle := m.First(stack, idling)
+	if idle < 0 || !m.Waiting(stack) {
+		return false
+	}
+	// Anyone's own code above the idle frame is work that it started.
+	return !slices.ContainsFunc(stack.Sites[:idle], func(s *model.Site) bool { return m.IsThirdParty(s) && !m.Is(s, waitingOnly) })
+}
+
+// IsThirdParty reports whether the site is named, and is neither the system's nor a runtime's.
+func (m *Matcher) IsThirdParty(s *model.Site) bool {
+	return (s.Module != "" || s.Function != "") && !m.IsSystem(s)
+}
+
+// Telling returns the innermost frame at or beyond from that is named and is not
+// plumbing, or -1. It says what the thread is doing.
+func (m *Matcher) Telling(stack *model.Stack, from int) int {
+	for i := max(0, from); i < len(stack.Sites); i++ {
+		if s := stack.Sites[i]; (s.Module != "" || s.Function != "") && !m.Is(s, Plumbing) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Culprit returns the frame that matters at or beyond from, or -1: the innermost
+// third-party one, or else the innermost that is neither plumbing nor generic.
+func (m *Matcher) Culprit(stack *model.Stack, from int) int {
+	culprit := -1
+	for i := m.Telling(stack, from); i >= 0; i = m.Telling(stack, i+1) {
+		switch s := stack.Sites[i]; {
+		case m.Is(s, Generic):
+		case m.IsThirdParty(s):
+			return i
+		case culprit < 0:
+			culprit = i
+		}
+	}
+	if culprit < 0 {
+		return m.Telling(stack, from)
+	}
+	return culprit
+}
+
+// Signature names what the stack is doing, from frame from outward, in words that
+// stay the same from one build and machine to the next. It drops plumbing, goes on
+// past generic frames, and ends with the culprit.
+func (m *Matcher) Signature(stack *model.Stack, from int) string {
+	const maxGeneric = 3
+	var names []string
+	culprit := m.Culprit(stack, from)
+	for i := m.Telling(stack, from); i >= 0 && i < culprit; i = m.Telling(stack, i+1) {
+		names = append(names, SiteSignature(stack.Sites[i]))
+		if !m.Is(stack.Sites[i], Generic) || len(names) == maxGeneric {
+			break
+		}
+	}
+	if culprit >= 0 {
+		names = append(names, SiteSignature(stack.Sites[culprit]))
+	}
+	return strings.Join(slices.Compact(names), " | ")
+}
+
+// generated matches the numbers that compilers put in the names that they make up.
+var generated = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(lambda|\?A0x|DisplayClass|\bb__|\bd__|\$filt|\$catch|\$fin)[0-9a-f_$]*|(::h)[0-9a-f]{16}$`)
+})
+
+// SiteSignature spells a site with no offset, template arguments or lambda hash.
+// Only a site with no function keeps its offset, as nothing else tells it apart.
+func SiteSignature(s *model.Site) string {
+	module := model.ModuleKey(s.Module)
+	switch {
+	case s.Raw():
+		return ""
+	case s.Function == "":
+		return (&model.Site{Module: module, Offset: s.Offset, Helper: s.Helper}).String()
+	}
+	function := cutNested(s.Function, '[', ']')
+	if strings.Contains(function, "::") && !strings.Contains(function, "operator<") || strings.HasSuffix(function, ">") && !strings.Contains(function, "operator") {
+		function = cutNested(function, '<', '>')
+	}
+	function = generated().ReplaceAllString(strings.TrimLeft(function, "_"), "$1$2")
+	if len(function) > 2 && function[:2] == "Zw" {
+		function = "Nt" + function[2:]
+	}
+	if module == "" {
+		return function
+	}
+	return module + "!" + function
+}

@@ -1,0 +1,280 @@
+// Package knowledge holds facts about Windows and .NET as data: which frames are
+// waits, idle loops or plumbing, which modules are the system's, and what codes mean.
+package knowledge
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// FrameSet is a set of call sites, given by globs.
+type FrameSet struct {
+	id    int
+	globs []frameGlob
+}
+
+type frameGlob struct {
+	// module is empty when any module will do.
+	module, function string
+	set              *FrameSet
+}
+
+// registry holds every set, so that a call site is matched against all of them in
+// one look-up. A log can have a hundred thousand sites, and there are many sets.
+var registry struct {
+	sync.Mutex
+	sets  map[string]*FrameSet
+	index *globIndex
+}
+
+// Frames returns the set of call sites that match any of the globs. Each argument
+// holds globs separated by blanks.
+//
+// A glob is "function" or "module!function", where * stands for any text. Names
+// compare as [FunctionKey] and [model.ModuleKey] reduce them. A frame with no
+// function, such as "mod+0x12", matches "mod!*".
+func Frames(globs ...string) *FrameSet {
+	key := strings.Join(globs, " ")
+	registry.Lock()
+	defer registry.Unlock()
+	if set := registry.sets[key]; set != nil {
+		return set
+	}
+	if registry.sets == nil {
+		registry.sets = map[string]*FrameSet{}
+	}
+	set := &FrameSet{id: len(registry.sets)}
+	for text := range strings.FieldsSeq(key) {
+		module, function, found := strings.Cut(text, "!")
+		if !found {
+			module, function = "", text
+		}
+		set.globs = append(set.globs, frameGlob{model.ModuleKey(module), FunctionKey(function), set})
+	}
+	registry.sets[key], registry.index = set, nil
+	return set
+}
+
+// FunctionKey reduces a function's name to the form in which names compare: lower
+// case, with no leading underscores, x86 "@8" or generic arguments in "[[ ]]", and
+// with Nt for Zw.
+func FunctionKey(name string) string {
+	name = strings.TrimLeft(name, "_")
+	if len(name) > 2 && name[:2] == "Zw" {
+		name = "Nt" + name[2:]
+	}
+	if cut := strings.LastIndexByte(name, '@'); cut > 0 && strings.Trim(name[cut+1:], "0123456789") == "" {
+		name = name[:cut]
+	}
+	if strings.Contains(name, "[[") {
+		name = cutNested(name, '[', ']')
+	}
+	return strings.ToLower(name)
+}
+
+// cutNested removes everything between the brackets, and the brackets.
+func cutNested(name string, opening, closing byte) string {
+	out, depth := make([]byte, 0, len(name)), 0
+	for i := range len(name) {
+		switch c := name[i]; {
+		case c == opening:
+			depth++
+		case c == closing && depth > 0:
+			depth--
+		case depth == 0:
+			out = append(out, c)
+		}
+	}
+	return string(out)
+}
+
+// MatchGlob reports whether text matches a pattern in which * stands for any text.
+func MatchGlob(pattern, text string) bool {
+	first, rest, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return pattern == text
+	}
+	text, ok := strings.CutPrefix(text, first)
+	for ok {
+		var part string
+		if part, rest, wild = strings.Cut(rest, "*"); !wild {
+			return strings.HasSuffix(text, part)
+		}
+		_, text, ok = strings.Cut(text, part)
+	}
+	return false
+}
+
+func (g *frameGlob) matches(module, function string) bool {
+	return MatchGlob(g.function, function) && (g.module == "" || MatchGlob(g.module, module))
+}
+
+// affix is how many letters of a glob's start or end file it in the index.
+const affix = 5
+
+// globIndex files each glob under the part of it that is literal.
+type globIndex struct {
+	sets                            int
+	exact, byStart, byEnd, byModule map[string][]*frameGlob
+	others                          []*frameGlob
+}
+
+func currentIndex() *globIndex {
+	registry.Lock()
+	defer registry.Unlock()
+	if registry.index != nil {
+		return registry.index
+	}
+	x := &globIndex{sets: len(registry.sets), exact: map[string][]*frameGlob{}, byStart: map[string][]*frameGlob{}, byEnd: map[string][]*frameGlob{}, byModule: map[string][]*frameGlob{}}
+	for _, set := range registry.sets {
+		for i := range set.globs {
+			g := &set.globs[i]
+			switch name := g.function; {
+			case !strings.Contains(name, "*"):
+				x.exact[name] = append(x.exact[name], g)
+			case strings.IndexByte(name, '*') >= affix:
+				x.byStart[name[:affix]] = append(x.byStart[name[:affix]], g)
+			case strings.LastIndexByte(name, '*') < len(name)-affix:
+				x.byEnd[name[len(name)-affix:]] = append(x.byEnd[name[len(name)-affix:]], g)
+			case g.module != "" && !strings.Contains(g.module, "*"):
+				x.byModule[g.module] = append(x.byModule[g.module], g)
+			default:
+				x.others = append(x.others, g)
+			}
+		}
+	}
+	registry.index = x
+	return x
+}
+
+func (x *globIndex) setsOf(module, function string) (sets []*FrameSet) {
+	candidates := [][]*frameGlob{x.exact[function], x.byModule[module], x.others, nil, nil}
+	if len(function) >= affix {
+		candidates[3], candidates[4] = x.byStart[function[:affix]], x.byEnd[function[len(function)-affix:]]
+	}
+	for _, globs := range candidates {
+		for _, g := range globs {
+			if g.matches(module, function) && !slices.Contains(sets, g.set) {
+				sets = append(sets, g.set)
+			}
+		}
+	}
+	return sets
+}
+
+// Matcher answers questions about the sites and stacks of one log, working each
+// answer out once. It is not safe for concurrent use.
+type Matcher struct {
+	index   *globIndex
+	sites   []siteFacts
+	stacks  []stackFacts
+	modules map[string]moduleFacts
+}
+
+type siteFacts struct {
+	sets          []*FrameSet
+	known, system bool
+}
+
+type stackFacts struct {
+	sets  []*FrameSet
+	known bool
+}
+
+type moduleFacts struct {
+	key    string
+	system bool
+}
+
+// NewMatcher returns a matcher for one log.
+func NewMatcher() *Matcher {
+	return &Matcher{index: currentIndex(), modules: map[string]moduleFacts{}}
+}
+
+func (m *Matcher) module(name string) moduleFacts {
+	facts, ok := m.modules[name]
+	if !ok {
+		facts = moduleFacts{model.ModuleKey(name), IsSystemModule(name)}
+		m.modules[name] = facts
+	}
+	return facts
+}
+
+func (m *Matcher) site(s *model.Site) *siteFacts {
+	facts := entry(&m.sites, s.ID)
+	if !facts.known {
+		module, function := m.module(s.Module), FunctionKey(s.Function)
+		*facts = siteFacts{known: true, sets: m.index.setsOf(module.key, function)}
+		facts.system = !s.Unloaded && (module.system || s.Module == "" && isFrameworkMethod(function))
+	}
+	return facts
+}
+
+func entry[T any](table *[]T, id int) *T {
+	if id >= len(*table) {
+		*table = append(*table, make([]T, id+1-len(*table))...)
+	}
+	return &(*table)[id]
+}
+
+// Is reports whether the site is in the set.
+func (m *Matcher) Is(s *model.Site, set *FrameSet) bool {
+	if set.id < m.index.sets {
+		return slices.Contains(m.site(s).sets, set)
+	}
+	// The set is newer than the matcher.
+	module, function := m.module(s.Module).key, FunctionKey(s.Function)
+	return slices.ContainsFunc(set.globs, func(g frameGlob) bool { return g.matches(module, function) })
+}
+
+// Has reports whether any frame of the stack is in the set.
+func (m *Matcher) Has(stack *model.Stack, set *FrameSet) bool {
+	if set.id >= m.index.sets {
+		return slices.ContainsFunc(stack.Sites, func(s *model.Site) bool { return m.Is(s, set) })
+	}
+	facts := entry(&m.stacks, stack.ID)
+	if !facts.known {
+		facts.known = true
+		for _, s := range stack.Sites {
+			for _, in := range m.site(s).sets {
+				if !slices.Contains(facts.sets, in) {
+					facts.sets = append(facts.sets, in)
+				}
+			}
+		}
+	}
+	return slices.Contains(facts.sets, set)
+}
+
+// First returns the innermost frame that is in the set, or -1.
+func (m *Matcher) First(stack *model.Stack, set *FrameSet) int { return m.Next(stack, set, 0) }
+
+// Next returns the innermost frame at or beyond from that is in the set, or -1.
+func (m *Matcher) Next(stack *model.Stack, set *FrameSet, from int) int {
+	if m.Has(stack, set) {
+		for i := max(0, from); i < len(stack.Sites); i++ {
+			if m.Is(stack.Sites[i], set) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// Last returns the outermost frame that is in the set, or -1.
+func (m *Matcher) Last(stack *model.Stack, set *FrameSet) int {
+	if m.Has(stack, set) {
+		for i, s := range slices.Backward(stack.Sites) {
+			if m.Is(s, set) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// IsSystem reports whether the site is in Windows, a language runtime or the .NET framework.
+func (m *Matcher) IsSystem(s *model.Site) bool { return m.site(s).system }

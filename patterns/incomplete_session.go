@@ -1,0 +1,120 @@
+package patterns
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var incompleteSession = Detector{
+	ID:        "incomplete-session",
+	Title:     "A session never finished logging on or off",
+	Catalogue: "Incomplete Session",
+	Explanation: `A user session starts with csrss.exe and winlogon.exe, which then start the logon screen or the
+user's shell. A session that holds nothing but those first processes is stuck on the way in or out. Their
+threads show what it is waiting for.`,
+	LookAlikes: `Session 0 has no shell. One session with LogonUI.exe is a logon screen; several are only noted, since
+one stuck at logoff looks the same. A session that is seconds old is still starting. A list that is
+filtered or has rows cut out proves nothing.`,
+	Severity:   Warning,
+	Needs:      []*Need{needProcesses},
+	Thresholds: []Threshold{{"age_seconds", 30, "A session is reported once its newest process is this old, or when the log shows no age."}},
+	Run:        findIncompleteSessions,
+}
+
+// sessionStarters exist in a session before anyone has logged on to it.
+var sessionStarters = []string{"csrss.exe", "winlogon.exe", "dwm.exe", "fontdrvhost.exe", "smss.exe"}
+
+// listedSession is the live processes of a session, by the last list that shows it whole.
+type listedSession struct {
+	id        int
+	processes []*model.Process
+	// atEdge is set when the log ends with it, so that later processes may be cut off.
+	atEdge bool
+}
+
+func findIncompleteSessions(p *Pass) {
+	var logonScreens []listedSession
+	for _, s := range listedSessions(p.Target) {
+		others := slices.DeleteFunc(slices.Clone(s.processes), func(process *model.Process) bool { return isImage(process, sessionStarters...) })
+		switch {
+		case !slices.ContainsFunc(s.processes, func(process *model.Process) bool { return isImage(process, "csrss.exe") }):
+		case len(others) == 0 && !s.isYoungerThan(time.Duration(p.Threshold("age_seconds"))*time.Second):
+			reportIncompleteSession(p, s)
+		case len(others) == 1 && isImage(others[0], "LogonUI.exe"):
+			logonScreens = append(logonScreens, s)
+		}
+	}
+	if len(logonScreens) > 1 {
+		reportLogonScreens(p, logonScreens)
+	}
+}
+
+func listedSessions(t *model.Target) []listedSession {
+	latest := map[int]listedSession{}
+	for _, list := range t.ProcessLists {
+		if !list.Complete() {
+			continue
+		}
+		sessions := map[int]listedSession{}
+		for i, process := range list.Processes {
+			if id := process.Session.Value; id != 0 && !process.Exited() {
+				atEdge := !list.Closed && !list.Session.Known && i == len(list.Processes)-1
+				sessions[id] = listedSession{id, append(sessions[id].processes, process), atEdge}
+			}
+		}
+		maps.Copy(latest, sessions)
+	}
+	return slices.SortedFunc(maps.Values(latest), func(a, b listedSession) int { return a.id - b.id })
+}
+
+func isImage(process *model.Process, images ...string) bool {
+	return slices.ContainsFunc(images, func(image string) bool { return model.SameImage(process.Image, image) })
+}
+
+func (s listedSession) isYoungerThan(age time.Duration) bool {
+	return slices.ContainsFunc(s.processes, func(process *model.Process) bool { return process.Elapsed.Known && process.Elapsed.Value < age })
+}
+
+// describe adds the session and its processes to the finding.
+func (s listedSession) describe(f *Finding) (images []string) {
+	f.Subjects = append(f.Subjects, Subject{Kind: SessionSubject, Number: &s.id})
+	for _, process := range s.processes {
+		f.Subjects, f.Evidence = append(f.Subjects, processSubject(process)), append(f.Evidence, cite(process.Line, process.ImageLine)...)
+		images = append(images, process.Image)
+	}
+	for _, image := range []string{"winlogon.exe", "csrss.exe"} {
+		if i := slices.IndexFunc(s.processes, func(process *model.Process) bool { return isImage(process, image) }); i >= 0 {
+			f.Next = append(f.Next, Commandf("!process %s 3f", s.processes[i].Address))
+		}
+	}
+	return images
+}
+
+func reportIncompleteSession(p *Pass, s listedSession) {
+	if s.atEdge {
+		p.NotChecked(fmt.Sprintf("session %d shows no shell, but the log ends inside the process list", s.id), Commandf("!sprocess 0n%d", s.id))
+		return
+	}
+	f := Finding{Confidence: Likely, Details: []string{"It has no logon screen, shell or application, so its logon or logoff is stuck."}}
+	images := s.describe(&f)
+	f.Summary = fmt.Sprintf("Session %d holds only %s", s.id, words.List(images, len(sessionStarters)))
+	f.Signature = strings.ToLower(strings.Join(slices.Compact(slices.Sorted(slices.Values(images))), " "))
+	p.Report(f)
+}
+
+func reportLogonScreens(p *Pass, sessions []listedSession) {
+	f := Finding{Severity: Info, Confidence: Possible, Signature: "logon screens"}
+	var ids []string
+	for _, s := range sessions {
+		s.describe(&f)
+		ids = append(ids, fmt.Sprint(s.id))
+	}
+	f.Summary = fmt.Sprintf("Sessions %s show a logon screen and no shell; a session stuck at logoff looks the same", words.List(ids, 5))
+	p.Report(f)
+}

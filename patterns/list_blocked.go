@@ -1,0 +1,3 @@
+package patterns
+
+func blockedDetectors() []Detector { return nil }

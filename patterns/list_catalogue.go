@@ -1,0 +1,3 @@
+package patterns
+
+func catalogueDetectors() []Detector { return nil }

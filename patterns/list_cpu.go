@@ -1,0 +1,3 @@
+package patterns
+
+func cpuDetectors() []Detector { return nil }

@@ -1,0 +1,3 @@
+package patterns
+
+func crashDetectors() []Detector { return nil }

@@ -1,0 +1,3 @@
+package patterns
+
+func hangDetectors() []Detector { return nil }

@@ -1,0 +1,3 @@
+package patterns
+
+func memoryDetectors() []Detector { return nil }

@@ -1,0 +1,3 @@
+package patterns
+
+func moduleDetectors() []Detector { return nil }

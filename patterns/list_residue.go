@@ -1,0 +1,3 @@
+package patterns
+
+func residueDetectors() []Detector { return nil }

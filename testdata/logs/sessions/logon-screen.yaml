@@ -1,0 +1,2 @@
+about: A server whose console sits at the logon screen.
+silent: [incomplete-session]
