@@ -1,0 +1,93 @@
+package model
+
+// HeapSummary is the output of one !heap -s.
+type HeapSummary struct {
+	Line  Line
+	Heaps []NativeHeap
+}
+
+// NativeHeap is one NT or segment heap of a process.
+type NativeHeap struct {
+	Line    Line
+	Address Address
+	// Free is the part of Committed that is not in use.
+	Reserved, Committed, Free uint64
+	// LargeBlocks counts the blocks that the heap took straight from the system,
+	// which Committed leaves out. LargeBytes is the sum of the sizes that are
+	// printed, from LargeLine on: many debuggers print zero for each.
+	LargeBlocks int
+	LargeBytes  uint64
+	LargeLine   Line
+}
+
+// Busy returns the bytes that are known to be in use.
+func (h NativeHeap) Busy() uint64 { return h.Committed - min(h.Free, h.Committed) + h.LargeBytes }
+
+// HeapStats is one heap's busy blocks by size, from !heap -stat -h.
+type HeapStats struct {
+	Line Line
+	// Heap is zero when the log does not say which.
+	Heap  Address
+	Sizes []BlockSize
+}
+
+// BlockSize is the busy blocks of one size.
+type BlockSize struct {
+	Line                Line
+	Size, Blocks, Total uint64
+	// Percent is Total's share of the heap's busy bytes. It is unknown when the
+	// rows are grouped by count.
+	Percent Optional[float64]
+}
+
+// ManagedHeap is the statistics of one !dumpheap.
+type ManagedHeap struct {
+	// Filtered is set when the command asked for some types, sizes or addresses only.
+	Listing
+	// Dead is set for !dumpheap -dead, which counts garbage.
+	Dead bool
+	// Types is in log order, which is smallest first. Of a long table, the largest rows are kept.
+	Types []ManagedType
+	// Objects and Bytes add up every row shown, but for free space.
+	Objects, Bytes uint64
+	// Free is the space between objects.
+	Free Figure
+	// TotalLine is the line "Total N objects", or zero.
+	TotalLine Line
+}
+
+// ManagedType is the instances of one .NET type.
+type ManagedType struct {
+	Line         Line
+	MethodTable  Address
+	Name         string
+	Count, Bytes uint64
+}
+
+// RootPath is a chain of references that keeps a .NET object alive, from !gcroot.
+type RootPath struct {
+	// Line names the root.
+	Line Line
+	// Root is the kind of root, such as "pinned handle", "thread 1a2c" or "finalizer queue".
+	Root string
+	// Objects runs from the root to the object asked about. A run of objects of
+	// one type, as in a linked list, is kept as its first; a very long path loses its middle.
+	Objects []ManagedObject
+}
+
+// ManagedObject is one object on a [RootPath].
+type ManagedObject struct {
+	Line    Line
+	Address Address
+	Type    string
+}
+
+// ManagedFailure is an allocation that the garbage collector could not make, from !analyzeoom.
+type ManagedFailure struct {
+	Line Line
+	// Requested is the size asked for.
+	Requested uint64
+	// Reason is as printed on ReasonLine, or empty.
+	Reason     string
+	ReasonLine Line
+}
