@@ -34,7 +34,11 @@ func newAnalyzeCommand() *cobra.Command {
 	f.input.register(cmd)
 	f.output.register(cmd)
 	f.rules.register(cmd)
-	f.format = addChoice(cmd, "format", "the report's format", "text", "json")
+	var names []string
+	for _, format := range report.Formats {
+		names = append(names, format.Name)
+	}
+	f.format = addChoice(cmd, "format", "the report's format", names...)
 	f.failOn = addChoice(cmd, "fail-on", "exit 1 on a finding of this severity or worse", "warning", "error", "info", "never")
 	cmd.Flags().StringSliceVar(&f.only, "only", nil, "report only these pattern `ids`")
 	cmd.Flags().StringSliceVar(&f.skip, "skip", nil, "leave out these pattern `ids`")
@@ -63,13 +67,14 @@ func (f *analyzeFlags) run(cmd *cobra.Command, paths []string) error {
 	var failOn patterns.Severity
 	never := failOn.UnmarshalText([]byte(f.failOn.value)) != nil
 
+	format := report.Formats[slices.Index(f.format.allowed, f.format.value)]
 	code, inputs := exitClean, []report.Input{}
 	for _, path := range paths {
-		r, err := f.input.analyze(cmd, path, dumpscan.Options{Detectors: detectors, Patterns: patterns.Options{Only: f.only, Skip: f.skip}})
+		r, err := f.input.analyze(cmd, path, dumpscan.Options{Detectors: detectors, Context: format.Context, Patterns: patterns.Options{Only: f.only, Skip: f.skip}})
 		if r == nil {
 			r = &dumpscan.Report{Path: path, SkippedLines: []model.Line{}, Targets: []dumpscan.Target{}, Result: patterns.Result{Findings: []patterns.Finding{}, NotChecked: []patterns.NotChecked{}}}
 		}
-		input := report.Input{Report: *r}
+		input := report.Input{Report: *r, Suppressed: []report.Suppressed{}}
 		if err != nil {
 			complain(cmd.ErrOrStderr(), err)
 			code, input.Error = exitInput, err.Error()
@@ -80,10 +85,7 @@ func (f *analyzeFlags) run(cmd *cobra.Command, paths []string) error {
 		inputs = append(inputs, input)
 	}
 	err = f.output.write(cmd, func(w io.Writer) error {
-		if f.format.value == "json" {
-			return report.JSON(w, inputs)
-		}
-		return report.Text(w, inputs, report.Options{Color: f.output.colored(), Verbose: f.verbose})
+		return format.Write(w, &report.Run{Version: programVersion(), Inputs: inputs, Detectors: detectors, FailOn: failOn}, report.Options{Color: f.output.colored(), Verbose: f.verbose})
 	})
 	if err != nil || code == exitClean {
 		return err

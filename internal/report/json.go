@@ -13,11 +13,11 @@ import (
 const schemaVersion = 1
 
 // JSON writes the report that scripts read.
-func JSON(w io.Writer, inputs []Input) error {
+func JSON(w io.Writer, run *Run, _ Options) error {
 	return WriteJSON(w, struct {
 		Schema int     `json:"schema"`
 		Inputs []Input `json:"inputs"`
-	}{schemaVersion, inputs}, "  ")
+	}{schemaVersion, run.Inputs}, "  ")
 }
 
 // WriteJSON writes one value and a newline, in pure ASCII: PowerShell decodes a

@@ -2,16 +2,90 @@
 // what is reported, and in which order, is settled before they run.
 package report
 
-import "github.com/dumpscan/dumpscan"
+import (
+	"io"
 
-// Input is the outcome for one input. An input that could not be read has an Error
-// and an empty report; one that was cut short has both an Error and what it held.
-type Input struct {
-	dumpscan.Report
-	Error string `json:"error,omitempty"`
+	"github.com/dumpscan/dumpscan"
+	"github.com/dumpscan/dumpscan/patterns"
+)
+
+// Format is one way to print a [Run].
+type Format struct {
+	Name string
+	// Extensions are those of the file names that ask for the format.
+	Extensions []string
+	Write      func(io.Writer, *Run, Options) error
+	// NeedsModel keeps each input's Log, which is otherwise freed as soon as it is judged.
+	NeedsModel bool
+	// Context is how many lines on each side of the evidence it wants in each input's Excerpt.
+	Context int
+}
+
+// Formats lists every format of the analyze command. The first is the default.
+var Formats = []Format{
+	{Name: "text", Write: Text},
+	{Name: "json", Extensions: []string{".json"}, Write: JSON},
 }
 
 // Options adjusts the printers.
 type Options struct {
 	Color, Verbose bool
 }
+
+// Run is the outcome of one analyze command.
+type Run struct {
+	// Version is dumpscan's own.
+	Version string
+	Inputs  []Input
+	// Detectors holds the patterns that were selected.
+	Detectors []patterns.Detector
+	// FailOn is the least severity that fails the run, or zero when none does.
+	FailOn patterns.Severity
+	// Baseline is nil when none was used.
+	Baseline *Baseline
+}
+
+// Input is the outcome for one input. An input that could not be read has an Error
+// and an empty report; one that was cut short has both an Error and what it held.
+type Input struct {
+	dumpscan.Report
+	// Suppressed holds the findings that were taken out of Findings.
+	Suppressed []Suppressed `json:"suppressed"`
+	Error      string       `json:"error,omitempty"`
+}
+
+// Suppressor is what accepted a finding.
+type Suppressor string
+
+// The things that can accept a finding.
+const (
+	ByBaseline Suppressor = "baseline"
+	ByConfig   Suppressor = "config"
+)
+
+// Suppressed is a finding that the user has accepted, and that fails nothing.
+type Suppressed struct {
+	patterns.Finding
+	By     Suppressor `json:"suppressed_by"`
+	Reason string     `json:"reason,omitzero"`
+	Ticket string     `json:"ticket,omitzero"`
+}
+
+// Baseline says how a baseline fared in a run.
+type Baseline struct {
+	Path string `json:"path"`
+	// Stale holds the entries that no input showed.
+	Stale []Known `json:"stale"`
+}
+
+// Known is one entry of a baseline.
+type Known struct {
+	Fingerprint string `json:"fingerprint"`
+	Pattern     string `json:"pattern"`
+	Signature   string `json:"signature"`
+	Reason      string `json:"reason,omitzero"`
+	Ticket      string `json:"ticket,omitzero"`
+}
+
+// Fails reports whether a finding fails the run.
+func (r *Run) Fails(f patterns.Finding) bool { return r.FailOn != 0 && f.Severity >= r.FailOn }

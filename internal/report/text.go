@@ -29,9 +29,9 @@ const (
 )
 
 // Text writes the report for a person.
-func Text(w io.Writer, inputs []Input, options Options) error {
+func Text(w io.Writer, run *Run, options Options) error {
 	t := &textPrinter{out: bufio.NewWriter(w), Options: options}
-	for _, input := range inputs {
+	for _, input := range run.Inputs {
 		if input.Lines > 0 {
 			t.input(&input.Report)
 		}
