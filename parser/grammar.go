@@ -37,7 +37,8 @@ type grammar struct {
 	role role
 	// parse returns nil when the tokens are not of this form.
 	parse func(tokens *lexer.PeekingLexer) reading
-	sieve sieve
+	// entry is the grammar's first node in the vocabulary's network.
+	entry nodeID
 }
 
 // form declares the grammar whose participle tags are on T. Besides literals and

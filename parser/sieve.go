@@ -1,152 +1,181 @@
 package parser
 
 import (
-	"reflect"
+	"encoding/binary"
+	"math/bits"
 	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 )
 
-// sieve is a cheap test that a line must pass to be worth a grammar's time. It is
-// worked out from the grammar's own tags, so it cannot disagree with them.
+// sieve follows a line through all the grammars at once, at the cost of one table
+// look-up for each token. It captures nothing. It tells which grammars are worth
+// running, and which lines participle cannot tell apart: those that pass through
+// the same steps. Steps are worked out when a line first needs them, and shared by
+// every typer.
 type sieve struct {
-	// The first token must be one of these literals, or in one of these classes.
-	firstIDs     []tokenID
-	firstClasses classSet
-	// Every one of these literals, and a token from each of these sets, must occur.
-	neededIDs     []tokenID
-	neededClasses []classSet
-	// optional is set when the expression can match no tokens at all.
-	optional bool
-}
-
-func (s *sieve) admits(ids []tokenID, present classSet) bool {
-	for _, set := range s.neededClasses {
-		if present&set == 0 {
-			return false
-		}
-	}
-	for _, id := range s.neededIDs {
-		if !slices.Contains(ids, id) {
-			return false
-		}
-	}
-	return true
-}
-
-// tagReader walks the participle tags of one struct, adding their literals to the
-// vocabulary. It trusts their syntax, which participle checks.
-type tagReader struct {
 	vocabulary *vocabulary
-	fields     []reflect.StructField
-	tag        string
-	field      reflect.Type
+	first      atomic.Pointer[step]
+
+	mutex sync.Mutex
+	steps map[string]*step // by the nodes that they stand on
+	made  uint32
+	// visited holds, for each node, the id of the last step that reached it.
+	visited []uint32
 }
 
-func (v *vocabulary) sieveOf(t reflect.Type) sieve {
-	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
-		t = t.Elem()
+// maxSteps bounds the sieve, which starts afresh when it is full. A real log needs a few thousand.
+const maxSteps = 1 << 15
+
+// step is the set of nodes that took a line's latest token.
+type step struct {
+	id uint32
+	// settled is set when no further token can change anything.
+	settled bool
+	// named is set when some node took the token as a literal.
+	named bool
+	// byLiteral is a hash table of the literals that can come next. Any other token goes by its class.
+	byLiteral []edge
+	byClass   [classCount]atomic.Pointer[step]
+
+	ahead []nodeID
+	// complete lists the grammars that can end here, in the order of [families].
+	complete []*grammar
+	// narrowed is the first step for those grammars alone.
+	narrowed atomic.Pointer[step]
+}
+
+type edge struct {
+	literal tokenID
+	to      atomic.Pointer[step]
+}
+
+var theSieve = sync.OnceValue(func() *sieve {
+	v := theVocabulary()
+	s := &sieve{vocabulary: v, visited: make([]uint32, len(v.nodes))}
+	s.restart()
+	return s
+})
+
+func (s *sieve) restart() {
+	s.steps = map[string]*step{}
+	s.first.Store(s.stepBefore(s.vocabulary.grammars))
+}
+
+// edge returns the literal's place in the step's table, or the empty place where it belongs.
+func (from *step) edge(literal tokenID) *edge {
+	for i := int(literal); ; i++ {
+		if e := &from.byLiteral[i&(len(from.byLiteral)-1)]; e.literal == literal || e.literal == 0 {
+			return e
+		}
 	}
-	if known, ok := v.sieves[t]; ok {
+}
+
+// after returns the step that a token leads to.
+func (s *sieve) after(from *step, id tokenID) *step {
+	place := &from.byClass[s.vocabulary.classOf(id)]
+	if id >= tokenID(classCount) {
+		if e := from.edge(id); e.literal != 0 {
+			place = &e.to
+		}
+	}
+	if to := place.Load(); to != nil {
+		return to
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var took []nodeID
+	for _, at := range from.ahead {
+		if n := &s.vocabulary.nodes[at]; n.literal == id && id != 0 || n.classes&(1<<s.vocabulary.classOf(id)) != 0 {
+			took = append(took, at)
+		}
+	}
+	if len(s.steps) >= maxSteps {
+		s.restart()
+	}
+	place.Store(s.stepOn(took, false))
+	return place.Load()
+}
+
+// narrow returns the first step for the grammars that are complete at last.
+func (s *sieve) narrow(last *step) *step {
+	if last.narrowed.Load() == nil {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		last.narrowed.Store(s.stepBefore(last.complete))
+	}
+	return last.narrowed.Load()
+}
+
+func (s *sieve) stepBefore(grammars []*grammar) *step {
+	entries := make([]nodeID, len(grammars))
+	for i, g := range grammars {
+		entries[i] = g.entry
+	}
+	return s.stepOn(entries, true)
+}
+
+// stepOn returns the step that stands just after the nodes, or just before them.
+func (s *sieve) stepOn(on []nodeID, before bool) *step {
+	key := make([]byte, 0, 4*len(on)+1)
+	for _, at := range on {
+		key = binary.LittleEndian.AppendUint32(key, uint32(at))
+	}
+	if before {
+		key = append(key, 0)
+	}
+	if known := s.steps[string(key)]; known != nil {
 		return known
 	}
-	var s sieve
-	if leaf, ok := reflect.Zero(t).Interface().(terminal); ok {
-		s = classSieve(leaf.classes())
-	} else {
-		s = (&tagReader{vocabulary: v, fields: slices.Collect(t.Fields())}).alternatives()
-	}
-	v.sieves[t] = s
-	return s
-}
-
-func classSieve(set classSet) sieve {
-	return sieve{firstClasses: set, neededClasses: []classSet{set}}
-}
-
-// peek returns the next character of the tags, or 0 at their end.
-func (r *tagReader) peek() byte {
-	for r.tag = strings.TrimLeft(r.tag, " "); r.tag == ""; r.tag = strings.TrimLeft(r.tag, " ") {
-		if len(r.fields) == 0 {
-			return 0
+	s.made++
+	made := &step{id: s.made, settled: !before}
+	for _, at := range on {
+		if before {
+			s.reach(made, at)
+			continue
 		}
-		r.tag, r.field, r.fields = r.fields[0].Tag.Get("parser"), r.fields[0].Type, r.fields[1:]
-	}
-	return r.tag[0]
-}
-
-func (r *tagReader) accept(text string) bool {
-	r.peek()
-	var found bool
-	r.tag, found = strings.CutPrefix(r.tag, text)
-	return found
-}
-
-func (r *tagReader) alternatives() sieve {
-	s := r.sequence()
-	for r.accept("|") {
-		other := r.sequence()
-		s.firstIDs = append(s.firstIDs, other.firstIDs...)
-		s.firstClasses |= other.firstClasses
-		s.optional = s.optional || other.optional
-		s.neededIDs = slices.DeleteFunc(s.neededIDs, func(id tokenID) bool { return !slices.Contains(other.neededIDs, id) })
-		if len(s.neededClasses) > 0 && len(other.neededClasses) > 0 {
-			s.neededClasses = []classSet{s.neededClasses[0] | other.neededClasses[0]}
-		} else {
-			s.neededClasses = nil
+		n := &s.vocabulary.nodes[at]
+		made.settled, made.named = made.settled && n.takesRest, made.named || n.literal != 0
+		for _, next := range n.next {
+			s.reach(made, next)
 		}
 	}
-	return s
+	slices.Sort(made.ahead)
+	slices.SortFunc(made.complete, func(a, b *grammar) int { return int(a.entry - b.entry) })
+	made.listLiterals(s.vocabulary.nodes)
+	s.steps[string(key)] = made
+	return made
 }
 
-func (r *tagReader) sequence() sieve {
-	s := sieve{optional: true}
-	for c := r.peek(); c != 0 && c != '|' && c != ')'; c = r.peek() {
-		term := r.atom()
-		if r.accept("?") || r.accept("*") {
-			term.optional, term.neededIDs, term.neededClasses = true, nil, nil
-		} else if r.accept("!") {
-			term.optional = false
-		}
-		r.accept("+")
-		if s.optional {
-			s.firstIDs = append(s.firstIDs, term.firstIDs...)
-			s.firstClasses |= term.firstClasses
-		}
-		s.optional = s.optional && term.optional
-		s.neededIDs = append(s.neededIDs, term.neededIDs...)
-		s.neededClasses = append(s.neededClasses, term.neededClasses...)
+// reach adds to a new step whatever lies at a node, or beyond it if it is a junction.
+func (s *sieve) reach(made *step, at nodeID) {
+	if s.visited[at] == made.id {
+		return
 	}
-	return s
+	s.visited[at] = made.id
+	switch n := &s.vocabulary.nodes[at]; {
+	case n.ends != nil:
+		made.complete = append(made.complete, n.ends)
+	case n.literal != 0 || n.classes != 0:
+		made.ahead = append(made.ahead, at)
+	default:
+		for _, next := range n.next {
+			s.reach(made, next)
+		}
+	}
 }
 
-func (r *tagReader) atom() sieve {
-	switch {
-	case r.accept("@@"):
-		return r.vocabulary.sieveOf(r.field)
-	case r.accept("@"):
-		return r.atom()
-	case r.accept("~"):
-		r.atom()
-		return classSieve(allClasses)
-	case r.accept("(?="), r.accept("(?!"):
-		r.alternatives()
-		r.accept(")")
-		return sieve{optional: true}
-	case r.accept("("):
-		s := r.alternatives()
-		r.accept(")")
-		return s
-	case r.peek() == '\'' || r.peek() == '"':
-		literal, rest, _ := strings.Cut(r.tag[1:], r.tag[:1])
-		r.tag = rest
-		id := r.vocabulary.add(literal)
-		return sieve{firstIDs: []tokenID{id}, neededIDs: []tokenID{id}}
+func (made *step) listLiterals(nodes []node) {
+	var literals []tokenID
+	for _, at := range made.ahead {
+		if nodes[at].literal != 0 {
+			literals = append(literals, nodes[at].literal)
+		}
 	}
-	end := max(1, skip([]byte(r.tag), 0, isWordChar))
-	name := r.tag[:end]
-	r.tag = r.tag[end:]
-	if name == "EOF" {
-		return sieve{optional: true}
+	slices.Sort(literals)
+	literals = slices.Compact(literals)
+	made.byLiteral = make([]edge, 1<<bits.Len(uint(2*len(literals))))
+	for _, literal := range literals {
+		made.edge(literal).literal = literal
 	}
-	return classSieve(tokenNames[name])
 }

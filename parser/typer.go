@@ -1,7 +1,7 @@
 package parser
 
 import (
-	"slices"
+	"encoding/binary"
 	"sync"
 	"sync/atomic"
 
@@ -15,7 +15,7 @@ import (
 type line struct {
 	text   []byte
 	spans  []span
-	shape  *shape
+	shape  shape
 	number model.Line
 	// quotes counts the "> " marks that stood before the text.
 	quotes int
@@ -36,14 +36,13 @@ type typedReading struct {
 	role role
 }
 
-// maxShapes bounds each cache. A full cache is emptied: a real log has a few
-// hundred shapes, and they come straight back.
+// maxShapes bounds each cache. A real log has a few hundred shapes.
 const maxShapes = 1 << 15
 
-// sharedShapes serves every typer, so that a folder of logs parses a shape once.
-var sharedShapes struct {
-	sync.Mutex
-	byKey map[string]*shape
+// sharedReadings serves every typer, so that a folder of logs parses a shape once.
+var sharedReadings struct {
+	sync.RWMutex
+	byRoute map[string][]typedReading
 }
 
 // grammarRuns counts the calls into participle, which tests bound.
@@ -52,15 +51,17 @@ var grammarRuns atomic.Int64
 // typer types lines on one goroutine.
 type typer struct {
 	vocabulary *vocabulary
-	shapes     map[string]*shape
-	candidates map[tokenID][]*grammar
-	uncached   bool
-	ids        []tokenID
-	key        []byte
+	sieve      *sieve
+	// shapes is keyed by masked tokens. It spares the lines that repeat a trip through the sieve.
+	shapes   map[string]*shape
+	uncached bool
+	ids      []tokenID
+	key      []byte
+	route    []byte
 }
 
 func newTyper(uncached bool) *typer {
-	return &typer{vocabulary: theVocabulary(), shapes: map[string]*shape{}, candidates: map[tokenID][]*grammar{}, uncached: uncached}
+	return &typer{vocabulary: theVocabulary(), sieve: theSieve(), shapes: map[string]*shape{}, uncached: uncached}
 }
 
 func (t *typer) typeBatch(b *batch, cleaner *logtext.Cleaner) {
@@ -71,80 +72,95 @@ func (t *typer) typeBatch(b *batch, cleaner *logtext.Cleaner) {
 			return
 		}
 		first := len(b.spans)
-		var s *shape
+		var s shape
 		s, b.spans = t.typeLine(text, b.spans)
 		b.lines = append(b.lines, line{text: text, spans: b.spans[first:], shape: s, number: model.Line(number), quotes: quotes})
 	})
 }
 
 // typeLine returns the shape of a line that is not blank, and appends its spans.
-func (t *typer) typeLine(text []byte, spans []span) (*shape, []span) {
+func (t *typer) typeLine(text []byte, spans []span) (shape, []span) {
 	first := len(spans)
 	t.ids, spans = t.vocabulary.lex(text, t.ids[:0], spans)
 	if t.uncached {
-		return t.parseUnmasked(text, spans[first:]), spans
+		s := t.describe()
+		s.readings = readingsOf(t.vocabulary.grammars, t.unmasked(text, spans[first:]))
+		return s, spans
 	}
 	t.key = t.key[:0]
 	for _, id := range t.ids {
-		t.key = append(t.key, byte(id), byte(id>>8))
+		t.key = binary.LittleEndian.AppendUint16(t.key, uint16(id))
 	}
-	if s := t.shapes[string(t.key)]; s != nil {
-		return s, spans
+	if known := t.shapes[string(t.key)]; known != nil {
+		return *known, spans
 	}
-	return t.newShape(), spans
+	s := t.describe()
+	s.readings = t.readings()
+	// Prose has no end of shapes, so only the first few thousand are kept.
+	if len(t.shapes) < maxShapes/8 && (s.technical || s.readings != nil) {
+		t.shapes[string(t.key)] = new(s)
+	}
+	return s, spans
 }
 
-// plainShapes are the shapes of lines that no grammar is worth running on. Those
-// are not cached, so that prose cannot push a log's own shapes out.
-var plainShapes = map[[2]bool]*shape{
-	{false, false}: {}, {true, false}: {technical: true}, {false, true}: {startsRecord: true}, {true, true}: {technical: true, startsRecord: true},
-}
-
-func (t *typer) newShape() *shape {
-	present, plain := t.describe()
-	var grammars []*grammar
-	for _, g := range t.candidates[t.ids[0]] {
-		if g.sieve.admits(t.ids, present) {
-			grammars = append(grammars, g)
-		}
-	}
-	if grammars == nil {
-		return plain
-	}
-	key := string(t.key)
-	sharedShapes.Lock()
-	defer sharedShapes.Unlock()
-	s := sharedShapes.byKey[key]
-	if s == nil {
-		var tokens tokenList
-		for _, id := range t.ids {
-			tokens.add(t.vocabulary.classOf(id), t.vocabulary.literals[id])
-		}
-		s = plain.parsed(grammars, tokens)
-		remember(&sharedShapes.byKey, key, s)
-	}
-	remember(&t.shapes, key, s)
-	return s
-}
-
-// describe returns the classes in the line just lexed, and its shape without readings.
-func (t *typer) describe() (present classSet, plain *shape) {
+// describe returns the shape of the line just lexed, without its readings.
+func (t *typer) describe() shape {
+	var present classSet
 	for _, id := range t.ids {
 		present |= 1 << t.vocabulary.classOf(id)
 	}
-	first := t.ids[0]
-	if t.candidates[first] == nil {
-		t.candidates[first] = t.vocabulary.startingWith(first)
+	return shape{
+		technical:    present&(1<<classWide|1<<classWide0x|1<<classSymbol) != 0,
+		startsRecord: t.sieve.first.Load().edge(t.ids[0]).literal != 0,
 	}
-	technical := present&(1<<classWide|1<<classWide0x|1<<classSymbol) != 0
-	startsRecord := first >= tokenID(classCount) &&
-		slices.ContainsFunc(t.candidates[first], func(g *grammar) bool { return slices.Contains(g.sieve.firstIDs, first) })
-	return present, plainShapes[[2]bool{technical, startsRecord}]
 }
 
-// parseUnmasked gives every grammar the line's real words, with no sieve or cache.
-func (t *typer) parseUnmasked(text []byte, spans []span) *shape {
-	var tokens tokenList
+// readings sieves the line just lexed twice: for the grammars that may take it, and
+// then for its route through those alone, which decides what participle makes of it.
+func (t *typer) readings() []typedReading {
+	last := t.sieve.first.Load()
+	for _, id := range t.ids {
+		last = t.sieve.after(last, id)
+	}
+	if last.complete == nil {
+		return nil
+	}
+	start := t.sieve.narrow(last)
+	t.route = binary.LittleEndian.AppendUint32(t.route[:0], start.id)
+	for i, at := 0, start; i < len(t.ids) && !at.settled; i++ {
+		at = t.sieve.after(at, t.ids[i])
+		t.route = binary.LittleEndian.AppendUint32(t.route, at.id)
+	}
+	sharedReadings.RLock()
+	readings, known := sharedReadings.byRoute[string(t.route)]
+	sharedReadings.RUnlock()
+	if known {
+		return readings
+	}
+	readings = readingsOf(last.complete, t.masked(start))
+	sharedReadings.Lock()
+	defer sharedReadings.Unlock()
+	if sharedReadings.byRoute == nil || len(sharedReadings.byRoute) >= maxShapes {
+		sharedReadings.byRoute = map[string][]typedReading{}
+	}
+	sharedReadings.byRoute[string(t.route)] = readings
+	return readings
+}
+
+// masked returns the tokens of the line just lexed, with no text that its route does not fix.
+func (t *typer) masked(at *step) (tokens tokenList) {
+	for i := 0; i < len(t.ids) && !at.settled; i++ {
+		id, text := t.ids[i], ""
+		if at = t.sieve.after(at, id); at.named {
+			text = t.vocabulary.literals[id]
+		}
+		tokens.add(t.vocabulary.classOf(id), text)
+	}
+	return tokens
+}
+
+// unmasked returns the tokens of the line just lexed, with their real text.
+func (t *typer) unmasked(text []byte, spans []span) (tokens tokenList) {
 	for i, id := range t.ids {
 		kind, value := t.vocabulary.classOf(id), text[spans[i].start:spans[i].end]
 		switch kind {
@@ -155,26 +171,18 @@ func (t *typer) parseUnmasked(text []byte, spans []span) *shape {
 		}
 		tokens.add(kind, string(value))
 	}
-	_, plain := t.describe()
-	return plain.parsed(t.vocabulary.grammars, tokens)
+	return tokens
 }
 
-// parsed returns a copy of the shape with every reading that the grammars give.
-func (s shape) parsed(grammars []*grammar, tokens tokenList) *shape {
+// readingsOf returns every reading that the grammars give of the tokens.
+func readingsOf(grammars []*grammar, tokens tokenList) (readings []typedReading) {
 	start, _ := lexer.Upgrade(&tokens) // a tokenList never fails
 	for _, g := range grammars {
 		attempt := *start
 		if r := g.parse(&attempt); r != nil {
-			s.readings = append(s.readings, typedReading{r, g.role})
+			readings = append(readings, typedReading{r, g.role})
 		}
 	}
 	grammarRuns.Add(int64(len(grammars)))
-	return &s
-}
-
-func remember(cache *map[string]*shape, key string, s *shape) {
-	if *cache == nil || len(*cache) >= maxShapes {
-		*cache = map[string]*shape{}
-	}
-	(*cache)[key] = s
+	return readings
 }

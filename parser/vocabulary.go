@@ -1,30 +1,30 @@
 package parser
 
-import (
-	"reflect"
-	"slices"
-	"sync"
-)
+import "sync"
 
 // vocabulary is the words and marks that the grammars name. To a grammar all
 // other words are alike, so the lexer masks them and a shape never holds one.
 type vocabulary struct {
 	// literals holds the text of each id from classCount up.
 	literals []string
+	classes  []class
 	// words is a hash table with open addressing. Every word of every line is looked
 	// up in it, which takes a third of the time that a Go map does.
 	words [1 << 13]tokenID
 	marks [2][256]tokenID
 
 	grammars []*grammar
-	sieves   map[reflect.Type]sieve
+	nodes    []node
 }
 
 var theVocabulary = sync.OnceValue(func() *vocabulary {
-	v := &vocabulary{literals: make([]string, classCount), sieves: map[reflect.Type]sieve{}}
+	v := &vocabulary{literals: make([]string, classCount)}
+	for kind := range classCount {
+		v.classes = append(v.classes, kind)
+	}
 	for _, family := range families() {
 		for _, g := range family.grammars {
-			g.role, g.sieve = family.role, v.sieveOf(g.of)
+			g.role, g.entry = family.role, v.network(g)
 			v.grammars = append(v.grammars, g)
 		}
 	}
@@ -34,15 +34,13 @@ var theVocabulary = sync.OnceValue(func() *vocabulary {
 // add returns the id of a grammar's literal, which is a word, a mark, or a mark
 // written twice to stand for any run of it.
 func (v *vocabulary) add(literal string) tokenID {
-	var place *tokenID
+	place, kind := &v.marks[min(len(literal), 2)-1][literal[0]], classPunct
 	if chars[literal[0]]&isWordChar != 0 {
-		place = v.find([]byte(literal))
-	} else {
-		place = &v.marks[min(len(literal), 2)-1][literal[0]]
+		place, kind = v.find([]byte(literal)), classWord
 	}
 	if *place == 0 {
 		*place = tokenID(len(v.literals))
-		v.literals = append(v.literals, literal)
+		v.literals, v.classes = append(v.literals, literal), append(v.classes, kind)
 	}
 	return *place
 }
@@ -76,23 +74,4 @@ func (v *vocabulary) mark(c byte, repeated bool) tokenID {
 	return id
 }
 
-func (v *vocabulary) classOf(id tokenID) class {
-	switch {
-	case id < tokenID(classCount):
-		return class(id)
-	case chars[v.literals[id][0]]&isWordChar != 0:
-		return classWord
-	}
-	return classPunct
-}
-
-// startingWith returns the grammars that a line can match if it starts with id.
-func (v *vocabulary) startingWith(id tokenID) []*grammar {
-	grammars := []*grammar{}
-	for _, g := range v.grammars {
-		if g.sieve.firstClasses&(1<<v.classOf(id)) != 0 || slices.Contains(g.sieve.firstIDs, id) {
-			grammars = append(grammars, g)
-		}
-	}
-	return grammars
-}
+func (v *vocabulary) classOf(id tokenID) class { return v.classes[id] }
