@@ -1,0 +1,36 @@
+// Command genlog writes a large synthetic log to standard output, for timing dumpscan.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+
+	"github.com/dumpscan/dumpscan/internal/loggen"
+)
+
+func main() {
+	kind := flag.String("kind", "server", "server, prose or hex")
+	megabytes := flag.Int("mb", 200, "the size to reach")
+	server := loggen.Typical(0)
+	flag.IntVar(&server.Sites, "sites", server.Sites, "distinct call sites")
+	flag.IntVar(&server.Stacks, "stacks", server.Stacks, "distinct stacks")
+	flag.IntVar(&server.Chain, "chain", 0, "threads in a wait chain")
+	flag.Parse()
+
+	var err error
+	switch server.Bytes = *megabytes * 1_000_000; *kind {
+	case "server":
+		err = server.Write(os.Stdout)
+	case "prose":
+		err = loggen.Prose(os.Stdout, server.Bytes)
+	case "hex":
+		err = loggen.HexDump(os.Stdout, server.Bytes)
+	default:
+		err = fmt.Errorf("there is no kind %q", *kind)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "genlog:", err)
+		os.Exit(1)
+	}
+}
