@@ -1,0 +1,228 @@
+package waitgraph
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// String is "thread 0a50.0b10 (scanner.exe)", "thread 12 (6b88)", or "a thread".
+func (t *Thread) String() string {
+	label := t.Label()
+	if label == "" {
+		return "a thread"
+	}
+	return "thread " + withName(label, t.Image)
+}
+
+func withName(text, name string) string {
+	if name == "" {
+		return text
+	}
+	return text + " (" + name + ")"
+}
+
+// String names the object so as to follow "waits for": "mutex 8812e6c0", "the loader lock".
+func (o *Object) String() string {
+	switch {
+	case o.Kind == LoaderLock:
+		return "the loader lock"
+	case o.Kind == ThreadEnd:
+		return "the exit of " + o.Holders[0].Thread.String()
+	case o.Kind == ProcessEnd:
+		return "the exit of " + ProcessName(o.Process)
+	case o.Kind == LPCMessage:
+		return "the reply to LPC message " + model.ID(o.Address).String()
+	case o.Kind == ALPCMessage:
+		return "the reply to ALPC message " + o.Address.String()
+	case o.Kind == ALPCPort && o.Process != nil:
+		return "a reply from ALPC port " + o.Address.String() + " of " + ProcessName(o.Process)
+	case o.Kind == ALPCPort:
+		return "a reply from ALPC port " + o.Address.String()
+	case o.Address != 0:
+		return withName(string(o.Kind)+" "+o.Address.String(), o.Name)
+	case o.Lock != nil && o.Lock.Handle != 0:
+		return withName(string(o.Kind)+" handle "+model.ID(o.Lock.Handle).String(), o.Name)
+	case o.Name != "":
+		return string(o.Kind) + " " + o.Name
+	}
+	return WithArticle(string(o.Kind))
+}
+
+// WithArticle puts "a" or "an" before the name of a kind of object.
+func WithArticle(kind string) string {
+	if strings.HasPrefix(kind, "SRW") || strings.HasPrefix(kind, "IRP") {
+		return "an " + kind
+	}
+	return "a " + kind
+}
+
+// ProcessName is "scanner.exe", or else the process's address or id.
+func ProcessName(p *model.Process) string {
+	switch {
+	case p.Image != "":
+		return p.Image
+	case p.Address != 0:
+		return "process " + p.Address.String()
+	}
+	return "process 0x" + p.PID.String()
+}
+
+// Relation is the verb between the object and its holder: "held by", "served by".
+func (o *Object) Relation() string {
+	if o.IsMessage() {
+		return "served by"
+	}
+	return "held by"
+}
+
+// Activity is what a thread is doing, as far as the log shows.
+type Activity struct {
+	// Phrase follows the thread's name: "has waited 2m 4s for an event". It is empty
+	// when the log shows nothing of the thread.
+	Phrase string
+	// Site is the frame that matters, or nil. It is Frame of Trace, unless Frame is -1.
+	Site  *model.Site
+	Trace *model.Trace
+	Frame int
+	// Blocked is set when the thread is not running, nor ready to.
+	Blocked bool
+}
+
+// String is the phrase and the place.
+func (a Activity) String() string {
+	if a.Site == nil {
+		return a.Phrase
+	}
+	return a.Phrase + " in " + a.Site.Name()
+}
+
+// awaited says what a waiting thread's stack is waiting for. The first match counts.
+var awaited = []struct {
+	what   string
+	frames *knowledge.FrameSet
+}{
+	{"a message box to be closed", knowledge.Frames("MessageBox* SoftModalMessageBox NtRaiseHardError System.Windows.*MessageBox.Show*")},
+	{"a crash report", knowledge.Frames("WerpReportFault* UnhandledExceptionFilter RtlReportException*")},
+	{"a garbage collection", knowledge.Frames("*WaitUntilGCComplete *gc_heap::wait_for_gc_done")},
+	{"a database", knowledge.Frames("*SNIReadSync* System.Data.SqlClient.TdsParser* Microsoft.Data.SqlClient.TdsParser* Npgsql.* Oracle.* MySql.Data.*")},
+	{"a task", knowledge.Frames("System.Threading.Tasks.Task.*Wait*")},
+	{"a COM call into another apartment", knowledge.Frames("GetToSTA MTAThreadDispatchCrossApartmentCall")},
+	{"the reply to an RPC call over ALPC", knowledge.Frames("LRPC_CCALL::SendReceive LRPC_BASE_CCALL::*SendReceive")},
+	{"the reply to an RPC call", knowledge.Frames("OSF_CCALL::* I_RpcSendReceive CRpcChannelBuffer::SendReceive*")},
+	{"an ALPC reply", knowledge.Frames("AlpcpReceiveSynchronousReply NtRequestWaitReplyPort")},
+	{"a window to answer a message", knowledge.Frames("NtUserMessageCall xxxInterSendMsgEx")},
+	{"the network", knowledge.Frames("mswsock!* ws2_32!* winhttp!* wininet!* System.Net.Sockets.* System.Net.HttpWebRequest.GetResponse")},
+	{"a page to be read in", knowledge.Frames("MiWaitForInPageComplete")},
+	{"I/O", knowledge.Frames("NtReadFile NtWriteFile NtDeviceIoControlFile NtFsControlFile NtFlushBuffersFile* NtCreateFile GetOverlappedResult* IopSynchronous*")},
+	{"a thread to end", knowledge.Frames("System.Threading.Thread.Join* std::thread::join Thrd_join")},
+	{"a signal", knowledge.Frames("System.Threading.Monitor.*Wait* RtlSleepConditionVariable*")},
+}
+
+var (
+	sleeping = knowledge.Frames("NtDelayExecution KeDelayExecutionThread System.Threading.Thread.Sleep*")
+	// blockedManaged frames block in native code, which !clrstack does not show.
+	blockedManaged = knowledge.Frames("*SNIReadSync* System.Net.*.recv Interop+Winsock.recv *.ReadFile *.MessageBox")
+)
+
+var objectWords = map[model.ObjectType]string{
+	"NotificationEvent": "an event", "SynchronizationEvent": "an event", "Semaphore": "a semaphore", "QueueObject": "work",
+	"NotificationTimer": "a timer", "SynchronizationTimer": "a timer", "Mutant": "a mutex",
+}
+
+// Activity says what any thread of the stop is doing.
+func (g *Graph) Activity(t *model.Thread) Activity {
+	a := Activity{Trace: t.Doing(), Frame: -1}
+	if a.Trace != nil {
+		if a.Frame = g.stacks.Culprit(a.Trace.Stack, 0); a.Frame >= 0 {
+			a.Site = a.Trace.Stack.Sites[a.Frame]
+		}
+	}
+	node := g.Of(t)
+	if node != nil && node.Wait != nil {
+		a.Site = cmp.Or(a.Site, node.Wait.Site)
+	}
+	switch {
+	case t.State == model.Terminated:
+		return Activity{Phrase: "has exited", Frame: -1, Blocked: true}
+	case t.State == model.Running:
+		a.Phrase = "is running"
+	case t.State == model.Ready || t.State == model.Standby:
+		a.Phrase = "is ready to run but has no processor"
+	case Suspended(t):
+		a.Phrase, a.Blocked = "is suspended", true
+	case node != nil && node.Wait != nil:
+		a.Phrase, a.Blocked = waitsFor(t, node.Wait.On.String()), true
+	case g.unplaced[t] != nil:
+		a.Phrase, a.Blocked = waitsFor(t, WithArticle(string(g.unplaced[t].Kind))), true
+	case t.State != "" || g.isWaiting(t):
+		a.Phrase, a.Blocked = g.describeWait(t), true
+	case a.Trace != nil && a.Trace.Kind == model.ManagedTrace:
+		a.Phrase = "is busy"
+	case a.Trace != nil:
+		a.Phrase = "is running"
+	}
+	return a
+}
+
+func (g *Graph) isWaiting(t *model.Thread) bool {
+	for _, trace := range t.Traces {
+		if trace.Kind <= model.ManagedTrace && (g.stacks.Waiting(trace.Stack) || g.stacks.Has(trace.Stack, blockedManaged)) {
+			return true
+		}
+	}
+	return false
+}
+
+// ownWait reports whether the set has a frame above the first third-party caller,
+// where it says what the thread waits for rather than how it came to be there.
+func (g *Graph) ownWait(t *model.Thread, set *knowledge.FrameSet) bool {
+	for _, trace := range t.Traces {
+		if i := g.stacks.First(trace.Stack, set); i >= 0 && trace.Kind <= model.ManagedTrace {
+			if culprit := g.stacks.Culprit(trace.Stack, 0); culprit < 0 || i <= culprit || !g.stacks.IsThirdParty(trace.Stack.Sites[culprit]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (g *Graph) describeWait(t *model.Thread) string {
+	if t.WaitReason == "DelayExecution" || g.ownWait(t, sleeping) {
+		if t.Waited.Value >= time.Second {
+			return "has slept for " + words.Duration(t.Waited.Value)
+		}
+		return "sleeps"
+	}
+	if trace := t.Doing(); trace != nil && g.stacks.Idle(trace.Stack) && !g.ownWait(t, awaited[0].frames) {
+		return "is idle"
+	}
+	for _, row := range awaited {
+		if g.ownWait(t, row.frames) {
+			return waitsFor(t, row.what)
+		}
+	}
+	if kind := lockOfReason[t.WaitReason]; kind != "" {
+		return waitsFor(t, WithArticle(string(kind)))
+	}
+	if object, ok := soleObject(t); ok {
+		return waitsFor(t, objectWords[object.Type])
+	}
+	return waitsFor(t, "")
+}
+
+func waitsFor(t *model.Thread, what string) string {
+	phrase := "waits"
+	// The waiters of a resource start again every four seconds, so their time says nothing.
+	if t.Waited.Value >= time.Second && (t.WaitReason != "WrResource" || t.Waited.Value > 5*time.Second) {
+		phrase = "has waited " + words.Duration(t.Waited.Value)
+	}
+	if what == "" {
+		return phrase
+	}
+	return phrase + " for " + what
+}

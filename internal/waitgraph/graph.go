@@ -1,0 +1,185 @@
+// Package waitgraph works out who waits for whom at one stop of a target.
+//
+// Threads wait for objects, and objects are held by threads. Following the waits
+// from any thread leads to a [Root]: a thread or object where the log's knowledge
+// ends, or a cycle. Building the graph takes time linear in the log.
+package waitgraph
+
+import (
+	"time"
+
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// Graph holds the threads that wait for, or hold, something that the log identifies.
+type Graph struct {
+	Threads []*Thread
+	Objects []*Object
+	// Roots holds every cycle, and every root that blocks a thread: the cycles first,
+	// then by the number blocked.
+	Roots []*Root
+	// Unplaced holds the threads whose stacks wait for a lock that the log does not identify.
+	Unplaced []*Entering
+
+	byThread map[*model.Thread]*Thread
+	unplaced map[*model.Thread]*Entering
+	stacks   *stackReader
+}
+
+// Thread is a thread in the graph. One that the log names but never prints has a
+// model.Thread that is in no stop.
+type Thread struct {
+	*model.Thread
+	// Wait is nil when the log does not say what it waits for.
+	Wait  *Wait
+	Holds []*Object
+	// Root is where its waits lead. A thread that waits for nothing is its own root.
+	Root *Root
+	// Blocked counts the other threads that wait for it, however indirectly.
+	Blocked int
+
+	vertex int
+}
+
+// Wait is the edge from a thread to the object that it waits for.
+type Wait struct {
+	Thread *Thread
+	On     *Object
+	Line   model.Line
+	// Site is where it waits, if only the lock's listing says.
+	Site *model.Site
+	// Inferred is set when the log does not state the edge.
+	Inferred bool
+	// Routine is set for a wait that healthy systems are full of, such as a standing
+	// ALPC request or a join. Chains do not follow it, and it blocks nobody.
+	Routine bool
+}
+
+// Kind is a kind of object: a [model.LockKind], or one of the constants.
+type Kind string
+
+// The kinds of object that are not locks, and the loader's lock.
+const (
+	LoaderLock  Kind = "loader lock"
+	ALPCMessage Kind = "ALPC message"
+	LPCMessage  Kind = "LPC message"
+	ALPCPort    Kind = "ALPC port"
+	ThreadEnd   Kind = "thread"
+	ProcessEnd  Kind = "process"
+	Request     Kind = "IRP"
+)
+
+// Object is something that threads wait for.
+type Object struct {
+	Kind    Kind
+	Address model.Address
+	Name    string
+	Line    model.Line
+	// Lock is set for every lock, Call for a message that !alpc or !lpc printed, and IRP for a request.
+	Lock *model.Lock
+	Call *model.Call
+	IRP  *model.IRP
+	// Process is the server of a message or port, or the process that is waited for.
+	Process *model.Process
+
+	Holders []Hold
+	// Main is the hold that chains follow. Of several it is one that leads to a
+	// deadlock, or else the one with the longest chain. It is nil when there is none.
+	Main  *Hold
+	Waits []*Wait
+	// Unnamed counts the waiters that the log counts but does not name.
+	Unnamed int
+	Root    *Root
+	// Blocked counts the threads that wait for it, however indirectly.
+	Blocked int
+
+	vertex int
+}
+
+// Hold is the edge from an object to a thread that must act before its waiters can go on.
+type Hold struct {
+	Thread   *Thread
+	Line     model.Line
+	Inferred bool
+	// Gone is set when the thread no longer exists.
+	Gone bool
+}
+
+// Root is the end of a tree of waits. Exactly one of Thread, Object and Cycle is set.
+type Root struct {
+	// Thread waits for nothing that a chain can follow.
+	Thread *Thread
+	// Object has no holder that the log names.
+	Object *Object
+	// Cycle holds threads that each wait for the next, and the last for the first.
+	Cycle []*Thread
+	// Objects holds the objects of the tree that have waiters.
+	Objects []*Object
+	// Blocked counts the threads that wait for it, without those of the cycle.
+	// Processes counts the processes that those are known to be in.
+	Blocked, Processes int
+	// Farthest is a named thread at the end of the longest chain, or nil.
+	Farthest *Thread
+}
+
+// Options holds the figures by which a wait for an ALPC or LPC reply is judged.
+type Options struct {
+	// ReplyTime is how long it must have lasted to be more than routine.
+	ReplyTime time.Duration
+	// PortClients is how many such waits on one port show that its server is stuck.
+	PortClients int
+}
+
+// Defaults returns the usual options.
+func Defaults() Options { return Options{ReplyTime: 30 * time.Second, PortClients: 3} }
+
+// Of returns the thread's place in the graph, or nil when it has none. The methods
+// Blocks, BlockedBy and Chain accept that nil.
+func (g *Graph) Of(t *model.Thread) *Thread { return g.byThread[t] }
+
+// Blocks counts the other threads that wait for this one, however indirectly.
+func (t *Thread) Blocks() int {
+	if t == nil {
+		return 0
+	}
+	return t.Blocked
+}
+
+// BlockedBy returns the root that keeps the thread waiting, or nil when nothing in the graph does.
+func (t *Thread) BlockedBy() *Root {
+	if t == nil || t.Wait == nil || t.Wait.Routine {
+		return nil
+	}
+	return t.Root
+}
+
+// Chain returns the waits from the thread to its root, or once round the cycle at their end.
+func (t *Thread) Chain() (chain []*Wait) {
+	seen := map[*Thread]bool{}
+	for ; t.BlockedBy() != nil && !seen[t]; t = t.Wait.On.Holder() {
+		seen[t], chain = true, append(chain, t.Wait)
+	}
+	return chain
+}
+
+// Holder returns the thread of the main hold, or nil.
+func (o *Object) Holder() *Thread {
+	if o.Main == nil {
+		return nil
+	}
+	return o.Main.Thread
+}
+
+// Waiters counts the threads that wait for the object itself, leaving out routine waits.
+func (o *Object) Waiters() int {
+	count := o.Unnamed
+	for _, w := range o.Waits {
+		if !w.Routine {
+			count++
+		}
+	}
+	return count
+}
+
+// Guessed reports whether either edge from the thread to the next was inferred.
+func (w *Wait) Guessed() bool { return w.Inferred || w.On.Main != nil && w.On.Main.Inferred }

@@ -1,0 +1,124 @@
+package waitgraph
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// forest numbers the threads and then the objects as vertices, and reduces the
+// graph of the waits that are to be followed.
+func (g *Graph) forest(follow func(*Wait) bool) forest {
+	next := make([][]int, len(g.Threads)+len(g.Objects))
+	for i, t := range g.Threads {
+		t.vertex = i
+	}
+	for i, o := range g.Objects {
+		o.vertex = len(g.Threads) + i
+		for _, h := range o.Holders {
+			next[o.vertex] = append(next[o.vertex], h.Thread.vertex)
+		}
+		for _, w := range o.Waits {
+			if follow(w) {
+				next[w.Thread.vertex] = []int{o.vertex}
+			}
+		}
+	}
+	return newForest(next)
+}
+
+// at returns the thread or the object that a vertex stands for.
+func (g *Graph) at(vertex int) (*Thread, *Object) {
+	if vertex < len(g.Threads) {
+		return g.Threads[vertex], nil
+	}
+	return nil, g.Objects[vertex-len(g.Threads)]
+}
+
+// findRoots gives every thread and object its root, and counts what each blocks.
+func (g *Graph) findRoots() {
+	f := g.forest(func(w *Wait) bool { return !w.Routine })
+	roots, depth := make([]*Root, len(f.main)), make([]int, len(f.main))
+	for _, cycle := range f.cycles {
+		root := &Root{}
+		for _, v := range cycle {
+			roots[v] = root
+			if t, _ := g.at(v); t != nil {
+				root.Cycle = append(root.Cycle, t)
+			}
+		}
+		g.Roots = append(g.Roots, root)
+	}
+	for _, v := range f.order {
+		if next := f.main[v]; next != none {
+			roots[v], depth[v] = roots[next], depth[next]+1
+			continue
+		}
+		roots[v] = &Root{}
+		roots[v].Thread, roots[v].Object = g.at(v)
+		g.Roots = append(g.Roots, roots[v])
+	}
+	behind := g.countBehind(f)
+	for _, o := range g.Objects {
+		o.Root, o.Blocked = roots[o.vertex], behind[o.vertex]
+		if i := slices.IndexFunc(o.Holders, func(h Hold) bool { return h.Thread.vertex == f.main[o.vertex] }); i >= 0 {
+			o.Main = &o.Holders[i]
+		}
+		if o.Root.Blocked += o.Unnamed; o.Waiters() > 0 {
+			o.Root.Objects = append(o.Root.Objects, o)
+		}
+	}
+	for _, t := range g.Threads {
+		t.Root, t.Blocked = roots[t.vertex], behind[t.vertex]
+	}
+	g.tally(depth)
+}
+
+// countBehind counts the threads behind each vertex, not going round the cycles.
+func (g *Graph) countBehind(f forest) []int {
+	behind := make([]int, len(f.main))
+	for _, o := range g.Objects {
+		behind[o.vertex] = o.Unnamed
+	}
+	for _, v := range slices.Backward(f.order) {
+		if next := f.main[v]; next != none {
+			if behind[next] += behind[v]; v < len(g.Threads) {
+				behind[next]++
+			}
+		}
+	}
+	return behind
+}
+
+// tally sums up each root's tree, and keeps the roots that block anything.
+func (g *Graph) tally(depth []int) {
+	type membership struct {
+		root *Root
+		pid  model.ID
+	}
+	seen := map[membership]bool{}
+	for _, t := range g.Threads {
+		root := t.Root
+		if depth[t.vertex] == 0 {
+			continue
+		}
+		root.Blocked++
+		if key := (membership{root, t.PID}); t.PID != 0 && !seen[key] {
+			seen[key] = true
+			root.Processes++
+		}
+		if root.Farthest == nil || depth[t.vertex] > depth[root.Farthest.vertex] {
+			root.Farthest = t
+		}
+	}
+	g.Roots = slices.DeleteFunc(g.Roots, func(r *Root) bool { return r.Blocked == 0 && r.Cycle == nil })
+	for _, root := range g.Roots {
+		for _, t := range root.Cycle {
+			t.Blocked, t.Wait.On.Blocked = root.Blocked+len(root.Cycle)-1, root.Blocked+len(root.Cycle)
+		}
+	}
+	slices.SortStableFunc(g.Roots, func(a, b *Root) int {
+		return cmp.Or(min(len(b.Cycle), 1)-min(len(a.Cycle), 1), b.Blocked-a.Blocked)
+	})
+}

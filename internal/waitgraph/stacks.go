@@ -1,0 +1,159 @@
+package waitgraph
+
+import (
+	"slices"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// Entering is a thread whose stack shows it waiting to enter a lock.
+type Entering struct {
+	Thread *model.Thread
+	Trace  *model.Trace
+	entry
+}
+
+// entry is what a stack says of the lock that it is entering.
+type entry struct {
+	// Kind is empty when it is entering none.
+	Kind model.LockKind
+	// Frame is the outermost frame of the lock's own code. Caller is the frame that
+	// asked for the lock, or -1.
+	Frame, Caller int
+	// Loader is set when the lock is the loader's.
+	Loader bool
+
+	known bool
+}
+
+// Threads counts the threads that the stack stands for.
+func (e *Entering) Threads() int { return 1 + int(e.Trace.Unnamed) }
+
+var lockFrames = []struct {
+	kind  model.LockKind
+	globs string
+	// spins is set when a thread in these frames is a waiter even while it runs.
+	spins bool
+}{
+	{model.CriticalSection, `RtlpWaitOnCriticalSection RtlpWaitForCriticalSection RtlpEnterCriticalSectionContended`, true},
+	{model.CriticalSection, `RtlEnterCriticalSection EnterCriticalSection LdrpDrainWorkQueue`, false},
+	{model.SRWLock, `RtlAcquireSRWLock* RtlpAcquireSRWLock*`, false},
+	{model.Resource, `ExpWaitForResource ExAcquireResource* ExpAcquireResource* RtlAcquireResource*`, false},
+	{model.FastMutex, `ExpAcquireFastMutex* ExAcquireFastMutex* KiAcquireFastMutex KiAcquireGuardedMutex KeAcquireGuardedMutex*`, false},
+	{model.PushLock, `ExfAcquirePushLock* ExAcquirePushLock*`, false},
+	{model.SpinLock, `KxWaitForSpinLockAndAcquire KxWaitForLockOwnerShip* ExpWaitForSpinLock*`, true},
+	{model.Monitor, `AwareLock::Enter* AwareLock::Contention JITutil_MonContention JITutil_MonReliableContention JIT_MonEnter* JIT_MonReliableEnter*
+		JIT_MonContention* System.Threading.Monitor.Enter* System.Threading.Monitor.ReliableEnter* System.Threading.Monitor.TryEnter*`, true},
+	{model.ManagedLock, `System.Threading.Lock.TryEnterSlow System.Threading.Lock.Enter*`, false},
+	{model.ReaderWriterLock, `System.Threading.ReaderWriterLockSlim.WaitOnEvent System.Threading.ReaderWriterLockSlim.TryEnter* System.Threading.ReaderWriterLockSlim.Enter*`, false},
+	{model.ReaderWriterLock, `System.Threading.ReaderWriterLock.Acquire* CRWLock::StaticAcquire*`, true},
+}
+
+var (
+	lockSets, anyLock = func() (sets []*knowledge.FrameSet, all *knowledge.FrameSet) {
+		var globs []string
+		for _, row := range lockFrames {
+			sets, globs = append(sets, knowledge.Frames(row.globs)), append(globs, row.globs)
+		}
+		return sets, knowledge.Frames(globs...)
+	}()
+
+	// Diverted frames show that a thread has been taken from what lies beneath them to
+	// handle an exception, a callback or a garbage collection.
+	Diverted = knowledge.Frames(`KiUserExceptionDispatch* KiUserCallbackDispatch* KiUserApcDispatch* UnhandledExceptionFilter RtlRaiseException RtlRaiseStatus
+		RtlReportException* KeBugCheck* KiDispatchException DispatchMessage* *WaitUntilGCComplete Thread::RareDisablePreemptiveGC LdrpProcessWork`)
+
+	drainingLoader = knowledge.Frames("LdrpDrainWorkQueue")
+	lockingLoader  = knowledge.Frames(`LdrLockLoaderLock LdrpAcquireLoaderLock LdrpInitializeThread LdrpInitialize LdrShutdownThread LdrShutdownProcess
+		LdrLoadDll LdrpLoadDll LdrUnloadDll LdrGetDllHandle* LdrpGetProcedureAddress LdrGetProcedureAddress*`)
+	// InDllMain frames call a DLL's entry point, with the loader lock held.
+	InDllMain = knowledge.Frames("LdrpCallInitRoutine* LdrpRunInitializeRoutines LdrpCallTlsInitializers")
+
+	waitingOnHandle = knowledge.Frames("NtWaitForSingleObject WaitForSingleObject*")
+	enteringSection = knowledge.Frames("RtlEnterCriticalSection EnterCriticalSection")
+	waitingOnField  = knowledge.Frames("RtlpWaitOnAddress")
+)
+
+// stackReader reads each distinct stack once.
+type stackReader struct {
+	*knowledge.Matcher
+	entries map[*model.Stack]entry
+}
+
+// entering returns the lock that one of the thread's present stacks is entering, or nil.
+func (r *stackReader) entering(t *model.Thread) (best *Entering) {
+	for _, trace := range t.Traces {
+		if trace.Kind > model.ManagedTrace || !r.Has(trace.Stack, anyLock) {
+			continue
+		}
+		e := r.entry(trace.Stack)
+		// A managed stack names the caller, and kb's columns may name the lock.
+		if e.Kind != "" && (best == nil || e.Kind == best.Kind && (trace.Kind == model.ManagedTrace || trace.Args != nil && best.Trace.Kind != model.ManagedTrace)) {
+			best = &Entering{t, trace, e}
+		}
+	}
+	return best
+}
+
+func (r *stackReader) entry(stack *model.Stack) entry {
+	e := r.entries[stack]
+	if !e.known {
+		if r.entries == nil {
+			r.entries = map[*model.Stack]entry{}
+		}
+		e = r.readEntry(stack)
+		e.known = true
+		r.entries[stack] = e
+	}
+	return e
+}
+
+func (r *stackReader) readEntry(stack *model.Stack) entry {
+	first := r.First(stack, anyLock)
+	if slices.ContainsFunc(stack.Sites[:first], func(s *model.Site) bool {
+		return r.Is(s, Diverted) || r.IsThirdParty(s) && !r.Is(s, knowledge.Plumbing)
+	}) {
+		return entry{}
+	}
+	e, waits := entry{Caller: -1}, r.Waiting(stack)
+	for i := first; i < len(stack.Sites) && e.Caller < 0; i++ {
+		s := stack.Sites[i]
+		if row := slices.IndexFunc(lockSets, func(set *knowledge.FrameSet) bool { return r.Is(s, set) }); row >= 0 {
+			e.Kind, e.Frame, waits = lockFrames[row].kind, i, waits || lockFrames[row].spins
+			e.Loader = e.Loader || r.Is(s, drainingLoader) && i == first
+		} else if !r.Is(s, knowledge.Plumbing) && (s.Helper == "" || s.Function != "") {
+			e.Caller, e.Loader = i, e.Loader || e.Kind == model.CriticalSection && r.Is(s, lockingLoader)
+		}
+	}
+	if !waits {
+		return entry{}
+	}
+	return e
+}
+
+// AwaitedHandle returns the handle that a user thread seems to wait for, and the line
+// that shows it. On 64-bit Windows it is a leftover in the columns of kb, and sure is false.
+func (g *Graph) AwaitedHandle(t *model.Thread) (handle model.Address, line model.Line, sure bool) {
+	const mostHandles = 1 << 26
+	for _, trace := range t.Traces {
+		if trace.Args == nil || trace.Kind > model.WOW64Trace || !g.stacks.Has(trace.Stack, waitingOnHandle) || !g.stacks.Waiting(trace.Stack) {
+			continue
+		}
+		for i, s := range trace.Stack.Sites {
+			if s.Function != "" && !g.stacks.Is(s, knowledge.Plumbing) {
+				break
+			}
+			if !g.stacks.Is(s, waitingOnHandle) || !trace.Narrow && s.Function != "WaitForSingleObjectEx" {
+				continue
+			}
+			if handle = trace.Args[i][3]; trace.Narrow {
+				handle = trace.Args[i][0]
+			}
+			if handle != 0 && handle%4 == 0 && handle < mostHandles {
+				return handle, trace.FrameLine(i), trace.Narrow
+			}
+		}
+	}
+	return 0, 0, false
+}
