@@ -75,7 +75,7 @@ type block struct {
 var foreignBlock = &block{name: "other output", loose: true}
 
 func newAssembler(options Options) *assembler {
-	a := &assembler{log: &model.Log{}, names: map[string]string{}, typer: newTyper(options.uncached)}
+	a := &assembler{log: &model.Log{}, names: map[string]string{}, typer: newTyper()}
 	a.records.emit = options.OnRecord
 	a.addTarget(1)
 	return a
@@ -103,7 +103,7 @@ func (a *assembler) dispatch(l *line) bool {
 		if r.role == roleChatter {
 			return true
 		}
-		if a.gap > 0 {
+		if a.strays.excused = 0; a.gap > 0 {
 			a.settleStrays(r.role == roleFact && a.block == before)
 		}
 		if r.role == roleFact {
@@ -223,27 +223,7 @@ func (a *assembler) finish() *model.Log {
 	}
 	for _, target := range a.log.Targets {
 		carryIdentities(target)
+		findOwners(target)
 	}
 	return a.log
-}
-
-// carryIdentities gives a thread that a stop knows only by its number the id that
-// the number had at an earlier stop.
-func carryIdentities(target *model.Target) {
-	if len(target.Stops) == 1 {
-		return
-	}
-	known := map[int]*model.Thread{}
-	for _, stop := range target.Stops {
-		for _, t := range stop.Threads {
-			if !t.Number.Known {
-				continue
-			}
-			if earlier := known[t.Number.Value]; t.TID != 0 {
-				known[t.Number.Value] = t
-			} else if earlier != nil && stop.Thread(model.ThreadRef{TID: earlier.TID}) == nil {
-				stop.AddThread(model.ThreadRef{Number: t.Number, TID: earlier.TID}, t.Line).PID = earlier.PID
-			}
-		}
-	}
 }

@@ -41,26 +41,38 @@ func (g *symbolComplaint) apply(a *assembler, l *line) bool {
 //	SYMSRV:  BYINDEX: 0x2C
 //	Page 1a2b3 not present in the dump file. Type ".hh dbgerr004" for details
 type chatter struct {
-	Start bool `parser:"@( '**' ('WARNING' | 'ERROR') ':' | ('SYMSRV' | 'DBGHELP' | 'DBGENG' | 'CLRDLL' | 'KD' | 'KDTARGET') ':' | 'NatVis' 'script' | 'JavaScript' 'script' | 'Unable' 'to' ('load' 'image' | Num 'module' | 'read' 'dynamic' 'function') | 'Page' Num ('too' 'large' | 'not' 'present') | ('GetUlongFromAddress' | 'GetUlongPtrFromAddress' | 'GetPointerFromAddress' | 'GetContextState') | 'Failed' 'to' 'get' 'VadRoot' | 'Missing' 'image' 'name' | 'Loading' ('Kernel' | 'User' | 'Wow64' | 'unloaded') | 'Browse' ('full' | 'all') | 'Unable' 'to' 'get' 'context' | 'Invalid' 'Thread' '(' | 'Thread' 'at' 'address' Num 'is' 'invalid' | ('Opened' | 'Closing' 'open') 'log' 'file' | 'quit' ':' | 'Resetting' 'default' 'scope' | 'Time' 'Travel' 'Position' )"`
+	// Noisy is set for the symbol loader, whose messages go on over further lines.
+	Noisy bool `parser:"( @('SYMSRV' | 'DBGHELP' | 'DBGENG' | 'CLRDLL') ':'"`
+	Other bool `parser:"| @( '**' ('WARNING' | 'ERROR') ':' | ('KD' | 'KDTARGET') ':' | 'NatVis' 'script' | 'JavaScript' 'script' | 'Unable' 'to' ('load' 'image' | Num 'module' | 'read' 'dynamic' 'function') | 'Page' Num ('too' 'large' | 'not' 'present') | ('GetUlongFromAddress' | 'GetUlongPtrFromAddress' | 'GetPointerFromAddress' | 'GetContextState') | 'Failed' 'to' 'get' 'VadRoot' | 'Missing' 'image' 'name' | 'Loading' ('Kernel' | 'User' | 'Wow64' | 'unloaded') | 'Browse' ('full' | 'all') | 'Unable' 'to' 'get' 'context' | 'Invalid' 'Thread' '(' | 'Thread' 'at' 'address' Num 'is' 'invalid' | ('Opened' | 'Closing' 'open') 'log' 'file' | 'quit' ':' | 'Resetting' 'default' 'scope' | 'Time' 'Travel' 'Position' ) )"`
 	Rest  tail `parser:"@@?"`
 }
 
-func (*chatter) apply(*assembler, *line) bool { return true }
+func (g *chatter) apply(a *assembler, _ *line) bool {
+	a.strays.excused = 0
+	if g.Noisy {
+		a.strays.excused = maxNoisyLines
+	}
+	return true
+}
+
+// maxNoisyLines is how many lines can follow the first of one message from the symbol loader.
+const maxNoisyLines = 4
 
 // interruption is a line that the debugger broke into. The rest of it follows the warnings.
 //
 //	010fed8c 02fe088a *** WARNING: Unable to verify checksum for app.exe
 type interruption struct {
-	Warning piece `parser:"(~'**')+ '**' (?= 'WARNING' | 'ERROR') @@ ':'"`
-	Rest    tail  `parser:"@@"`
+	// Second is the warning's second token.
+	Second piece `parser:"(~('**' | 'Unable' | 'SYMSRV' | 'DBGHELP'))+ ('**' (?= 'WARNING' | 'ERROR') @@ ':' | 'Unable' @@ 'load' 'image' | ('SYMSRV' | 'DBGHELP') (?= ':') @@)"`
+	Rest   tail  `parser:"@@"`
 }
 
 func (g *interruption) apply(a *assembler, l *line) bool {
-	stars := slot{g.Warning.position - 1}
-	if start := stars.before(l); len(bytes.Trim(start, ".")) > 0 {
+	warning := slot{g.Second.position - 1}
+	if start := warning.before(l); len(bytes.Trim(start, ".")) > 0 {
 		a.interrupt(start, l.number)
 	}
-	a.reread(stars.onward(l), l.number)
+	a.reread(warning.onward(l), l.number)
 	return true
 }
 

@@ -31,9 +31,6 @@ type Options struct {
 	// OnProgress, if not nil, is told how many bytes each read took from the input.
 	// It is called from another goroutine.
 	OnProgress func(bytes int)
-
-	// uncached runs every grammar on every line, for tests of the cache.
-	uncached bool
 }
 
 // Document is a parsed log whose lines can be read again.
@@ -56,7 +53,7 @@ func Parse(ctx context.Context, r io.Reader, options Options) (*Document, error)
 		return nil, err
 	}
 	a := newAssembler(options)
-	err = assemble(ctx, source, a, options.uncached)
+	err = assemble(ctx, source, a)
 	if ctx.Err() != nil {
 		source.Close()
 		return nil, ctx.Err()
@@ -107,7 +104,7 @@ type batch struct {
 
 // assemble feeds the source's lines to the assembler in order. The batches go
 // round in a ring, which bounds memory and keeps the reader just ahead.
-func assemble(ctx context.Context, source *logtext.Source, a *assembler, uncached bool) error {
+func assemble(ctx context.Context, source *logtext.Source, a *assembler) error {
 	// Beyond this many typers the assembler is the limit.
 	typers := min(runtime.GOMAXPROCS(0), 6)
 	ring := 3*typers + 2
@@ -117,7 +114,7 @@ func assemble(ctx context.Context, source *logtext.Source, a *assembler, uncache
 	}
 	for range typers {
 		go func() {
-			t := newTyper(uncached)
+			t := newTyper()
 			for b := range untyped {
 				t.typeBatch(b, &source.Cleaner)
 				b.typed <- struct{}{}

@@ -117,7 +117,8 @@ func parseSite(text string) (s model.Site, plain bool) {
 	case strings.HasPrefix(name, "<Unloaded_"):
 		s.Module, s.Unloaded = strings.TrimSuffix(module[len("<Unloaded_"):], ">"), true
 	case found && !strings.ContainsAny(module, "( "):
-		s.Module, s.Function = module, cutArguments(strings.TrimSpace(function))
+		// ARM64EC marks a function's native entry with "#".
+		s.Module, s.Function = module, cutArguments(strings.TrimLeft(function, " #"))
 	case s.Offset.Known && !strings.ContainsAny(name, "(: ") && !isKernelRoutine(name, s.Offset.Value):
 		s.Module = name
 	default:

@@ -19,7 +19,7 @@ func stackGrammars() []*grammar {
 //	ChildEBP RetAddr
 //	# Call Site
 type stackHeader struct {
-	NamesOnly bool `parser:"'#'? 'Memory'? ( @'Call' 'Site' EOF"`
+	NamesOnly bool `parser:"'#'? 'Arch'? 'Memory'? ( @'Call' 'Site' EOF"`
 	Rest      tail `parser:"| (('Child-SP' | 'ChildEBP' | 'FramePtr') ('RetAddr' | 'Return') | 'RetAddr') @@? )"`
 }
 
@@ -43,8 +43,8 @@ func (g *stackHeader) apply(a *assembler, l *line) bool {
 //	04 (Inline Function) --------`--------     nt!KiExpireTimerTable+0x9d
 //	01 ntdll!LdrpInitializeProcess
 type frameRow struct {
-	// Numbers holds the frame number, and kf's size of the frame.
-	Numbers []short  `parser:"@@*"`
+	// Numbers holds the frame number, and kf's size of the frame. Emulated code adds its architecture.
+	Numbers []short  `parser:"@@* ('ARM64EC' | 'ARM64' | 'AMD64' | 'CHPE' | 'x86')?"`
 	Inline  bool     `parser:"@('(' 'Inline' 'Function'? ')')? ('--' | '\u0060')*"`
 	Columns []column `parser:"(@@ '.'?)* '..'?"`
 	Args    []column `parser:"(':' (@@ | '--' | '\u0060' | '..')* ':')?"`

@@ -32,7 +32,9 @@ type strays struct {
 	interrupted bool
 	// doubtful holds the strays since the last line taken, if that was in a strict block.
 	doubtful []doubtfulLine
-	depth    int
+	// excused is how many more strays may be the rest of the symbol loader's message.
+	excused int
+	depth   int
 }
 
 type fragment struct {
@@ -46,10 +48,14 @@ type doubtfulLine struct {
 }
 
 func (a *assembler) stray(l *line) {
+	s := &a.strays
+	if s.excused > 0 {
+		s.excused--
+		return
+	}
 	if a.rejoin(l) || a.continueFrame(l) || a.splitRunOn(l) {
 		return
 	}
-	s := &a.strays
 	strict := a.block != nil && !a.block.loose
 	if strict {
 		s.doubtful = append(s.doubtful, doubtfulLine{l.number, l.shape.technical})
@@ -104,6 +110,9 @@ func (a *assembler) resumeInterrupted(l *line) bool {
 	if slices.ContainsFunc(l.shape.readings, func(r typedReading) bool { return r.role == roleChatter }) && l.text[0] > '9' || l.text[0] == '*' {
 		return false
 	}
+	if a.strays.excused > 0 && l.shape.readings == nil && !startsWithSite(l) {
+		return false
+	}
 	start := a.strays.fragments[0]
 	a.strays.fragments, a.strays.interrupted = a.strays.fragments[:0], false
 	// The rest of a line starts with a name. A row or a prompt is a line of its own.
@@ -112,6 +121,11 @@ func (a *assembler) resumeInterrupted(l *line) bool {
 	}
 	a.reread(start.text, start.number)
 	return false
+}
+
+func startsWithSite(l *line) bool {
+	kind, _ := scanToken(l.text, 0)
+	return kind == classSymbol
 }
 
 // seams matches where a line starts, in text whose line ends were lost.

@@ -53,15 +53,14 @@ type typer struct {
 	vocabulary *vocabulary
 	sieve      *sieve
 	// shapes is keyed by masked tokens. It spares the lines that repeat a trip through the sieve.
-	shapes   map[string]*shape
-	uncached bool
-	ids      []tokenID
-	key      []byte
-	route    []byte
+	shapes map[string]*shape
+	ids    []tokenID
+	key    []byte
+	route  []byte
 }
 
-func newTyper(uncached bool) *typer {
-	return &typer{vocabulary: theVocabulary(), sieve: theSieve(), shapes: map[string]*shape{}, uncached: uncached}
+func newTyper() *typer {
+	return &typer{vocabulary: theVocabulary(), sieve: theSieve(), shapes: map[string]*shape{}}
 }
 
 func (t *typer) typeBatch(b *batch, cleaner *logtext.Cleaner) {
@@ -80,13 +79,7 @@ func (t *typer) typeBatch(b *batch, cleaner *logtext.Cleaner) {
 
 // typeLine returns the shape of a line that is not blank, and appends its spans.
 func (t *typer) typeLine(text []byte, spans []span) (shape, []span) {
-	first := len(spans)
 	t.ids, spans = t.vocabulary.lex(text, t.ids[:0], spans)
-	if t.uncached {
-		s := t.describe()
-		s.readings = readingsOf(t.vocabulary.grammars, t.unmasked(text, spans[first:]))
-		return s, spans
-	}
 	t.key = t.key[:0]
 	for _, id := range t.ids {
 		t.key = binary.LittleEndian.AppendUint16(t.key, uint16(id))
@@ -155,21 +148,6 @@ func (t *typer) masked(at *step) (tokens tokenList) {
 			text = t.vocabulary.literals[id]
 		}
 		tokens.add(t.vocabulary.classOf(id), text)
-	}
-	return tokens
-}
-
-// unmasked returns the tokens of the line just lexed, with their real text.
-func (t *typer) unmasked(text []byte, spans []span) (tokens tokenList) {
-	for i, id := range t.ids {
-		kind, value := t.vocabulary.classOf(id), text[spans[i].start:spans[i].end]
-		switch kind {
-		case classPunct:
-			value = value[:min(len(value), 2)]
-		case classText:
-			value = nil
-		}
-		tokens.add(kind, string(value))
 	}
 	return tokens
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"html"
 	"regexp"
+	"slices"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -244,12 +245,18 @@ func cutBold(line []byte) []byte {
 }
 
 // cutAnnotation removes an author's "<--- here" or "// the owner" from a line's end.
+// Where more follows than anyone writes there, lines were run together and only
+// the arrow goes.
 func cutAnnotation(line []byte) []byte {
+	const longestRemark = 200
 	for i := 1; i+3 <= len(line); i++ {
 		if c := line[i]; (c == '<' || c == '/') && (line[i-1] == ' ' || line[i-1] == '\t') {
 			switch string(line[i : i+3]) {
 			case "<--", "<- ", "<==", "<<<", "<<-", "// ":
-				return line[:i]
+				if line[i] == '/' || len(line)-i <= longestRemark {
+					return line[:i]
+				}
+				return slices.Concat(line[:i], bytes.TrimLeft(line[i:], "<-= "))
 			}
 		}
 	}
