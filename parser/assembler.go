@@ -27,6 +27,8 @@ type assembler struct {
 
 	recognised, sawText        bool
 	targetHasFact, stopHasFact bool
+	// refusal is why the input cannot be read, whatever else it holds.
+	refusal error
 
 	stack   stackBuilder
 	sites   siteTable

@@ -58,6 +58,10 @@ func Parse(ctx context.Context, r io.Reader, options Options) (*Document, error)
 		source.Close()
 		return nil, ctx.Err()
 	}
+	if a.refusal != nil {
+		source.Close()
+		return nil, a.refusal
+	}
 	log := a.finish()
 	if !a.recognised {
 		source.Close()
