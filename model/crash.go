@@ -139,6 +139,8 @@ const (
 	// TrapContext is a trap frame. On x64 it lacks rbx, rsi, rdi and r12 to r15,
 	// so its operand can be false.
 	TrapContext
+	// FrameContext is from .frame /r, which can recover only some of the registers.
+	FrameContext
 )
 
 // Context is one display of registers, of the current instruction, or of both.
@@ -234,6 +236,8 @@ type Analysis struct {
 	Fields []Fact
 	// Symbol is SYMBOL_NAME, the frame that it blames, or nil.
 	Symbol *Site
+	// Faulting is FAULTING_IP, or nil.
+	Faulting *Site
 	// Trace is STACK_TEXT, or nil.
 	Trace  *Trace
 	Thread ThreadRef
