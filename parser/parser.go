@@ -31,6 +31,9 @@ type Options struct {
 	// OnProgress, if not nil, is told how many bytes each read took from the input.
 	// It is called from another goroutine.
 	OnProgress func(bytes int)
+	// OnText, if not nil, is given the decoded input, a run of whole lines at a time.
+	// It is called from another goroutine, and must not keep or change the text.
+	OnText func(text []byte)
 }
 
 // Document is a parsed log whose lines can be read again.
@@ -53,7 +56,7 @@ func Parse(ctx context.Context, r io.Reader, options Options) (*Document, error)
 		return nil, err
 	}
 	a := newAssembler(options)
-	err = assemble(ctx, source, a)
+	err = assemble(ctx, source, a, options.OnText)
 	if ctx.Err() != nil {
 		source.Close()
 		return nil, ctx.Err()
@@ -108,7 +111,7 @@ type batch struct {
 
 // assemble feeds the source's lines to the assembler in order. The batches go
 // round in a ring, which bounds memory and keeps the reader just ahead.
-func assemble(ctx context.Context, source *logtext.Source, a *assembler) error {
+func assemble(ctx context.Context, source *logtext.Source, a *assembler, onText func([]byte)) error {
 	// Beyond this many typers the assembler is the limit.
 	typers := min(runtime.GOMAXPROCS(0), 6)
 	ring := 3*typers + 2
@@ -132,6 +135,9 @@ func assemble(ctx context.Context, source *logtext.Source, a *assembler) error {
 		for err == nil && ctx.Err() == nil {
 			b := <-free
 			if b.chunk, err = source.Next(b.chunk.Text); len(b.chunk.Text) > 0 {
+				if onText != nil {
+					onText(b.chunk.Text)
+				}
 				untyped <- b
 				ordered <- b
 			}

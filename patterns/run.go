@@ -17,9 +17,28 @@ type Options struct {
 	Only, Skip []string
 	// Thresholds replaces defaults, by pattern id and then by threshold name.
 	Thresholds map[string]map[string]float64
+	// Severities replaces patterns' usual severities, by id. A finding that its detector
+	// judged milder than usual is never made worse.
+	Severities map[string]Severity
 	// OwnModules holds globs of the user's own modules, which are preferred for blame.
 	OwnModules []string
 }
+
+// Selects reports whether Only and Skip keep a pattern.
+func (o Options) Selects(pattern string) bool {
+	return (len(o.Only) == 0 || slices.Contains(o.Only, pattern)) && !slices.Contains(o.Skip, pattern)
+}
+
+// DetectorError is what a detector gave to [Pass.Fail]. The fault is the detector's,
+// as that of a user's rule is, and not the log's.
+type DetectorError struct {
+	Pattern string
+	Err     error
+}
+
+func (e *DetectorError) Error() string { return e.Err.Error() }
+
+func (e *DetectorError) Unwrap() error { return e.Err }
 
 // Result is what the detectors made of a log.
 type Result struct {
@@ -64,13 +83,30 @@ func Run(log *model.Log, detectors []Detector, options Options) (Result, error) 
 					p.detector.Run(&p)
 				}
 				if r.err != nil {
-					return Result{}, r.err
+					return Result{}, &DetectorError{p.detector.ID, r.err}
 				}
 			}
 			r.noteAbsence(&p)
 		}
 	}
+	r.regrade(detectors)
 	return r.result(), nil
+}
+
+// regrade applies the user's severities once every detector has run, so that they
+// change no other finding.
+func (r *run) regrade(detectors []Detector) {
+	for _, d := range detectors {
+		severity := r.options.Severities[d.ID]
+		if severity == 0 {
+			continue
+		}
+		for _, f := range r.findings {
+			if f.Pattern == d.ID && (f.Severity >= d.Severity || f.Severity > severity) {
+				f.Severity = severity
+			}
+		}
+	}
 }
 
 func (r *run) add(p *Pass, f Finding) *Finding {
@@ -159,18 +195,14 @@ const absentPrefix = "the log shows no "
 // Missing returns the name of the output that an Absent notice is about.
 func (n NotChecked) Missing() string { return strings.TrimPrefix(n.Reason, absentPrefix) }
 
-func (r *run) selected(pattern string) bool {
-	return (len(r.options.Only) == 0 || slices.Contains(r.options.Only, pattern)) && !slices.Contains(r.options.Skip, pattern)
-}
-
 func (r *run) result() Result {
 	result := Result{Findings: []Finding{}, NotChecked: []NotChecked{}}
 	for _, gap := range r.gaps {
-		if r.selected(gap.Pattern) {
+		if r.options.Selects(gap.Pattern) {
 			result.NotChecked = append(result.NotChecked, gap)
 		}
 	}
-	ordered := inStoryOrder(slices.DeleteFunc(r.findings, func(f *Finding) bool { return !r.selected(f.Pattern) }))
+	ordered := inStoryOrder(slices.DeleteFunc(r.findings, func(f *Finding) bool { return !r.options.Selects(f.Pattern) }))
 	for i, f := range ordered {
 		f.ID = i + 1
 	}

@@ -1,94 +1,124 @@
 package main
 
 import (
-	"io"
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/dumpscan/dumpscan"
+	"github.com/dumpscan/dumpscan/internal/config"
+	"github.com/dumpscan/dumpscan/internal/inputs"
 	"github.com/dumpscan/dumpscan/internal/report"
-	"github.com/dumpscan/dumpscan/model"
 	"github.com/dumpscan/dumpscan/patterns"
 )
 
 type analyzeFlags struct {
-	input          inputFlags
-	output         outputFlags
-	rules          ruleFlags
-	format, failOn *choice
-	only, skip     []string
-	verbose        bool
+	batch    batchFlags
+	reports  reportFlags
+	baseline baselineFlags
+	failOn   *choice
+	verbose  bool
 }
 
 func newAnalyzeCommand() *cobra.Command {
 	f := &analyzeFlags{}
 	cmd := &cobra.Command{
-		Use:   "analyze [FILE|-]...",
-		Short: "Diagnose logs: the pattern, its evidence and the next command",
+		Use:     "analyze [FILE|FOLDER|GLOB|-]...",
+		Aliases: []string{"analyse"},
+		Short:   "Diagnose logs: the pattern, its evidence and the next command",
+		Long: `Diagnose logs: the pattern, its evidence and the next debugger command.
+
+A folder gives its .log and .txt files at any depth, plain or compressed with gzip or
+zstd. With no argument, the log is read from standard input, or pasted into it.
+
+Exit codes:
+  0  no finding at or above --fail-on
+  1  at least one
+  2  a wrong flag, config, rule or baseline, or an output that cannot be written
+  3  an input could not be read, or holds no debugger output; wins over 1`,
 		Example: `  dumpscan analyze session.log
-  dumpscan analyze --format json -o report.json session.log
-  Get-Clipboard | dumpscan analyze`,
+  Get-Clipboard | dumpscan analyze
+  dumpscan analyze --only deadlock,wait-chain "logs/**/*.log"
+  dumpscan analyze --redact -o ticket.md session.log
+
+  # In CI: accept today's bugs once, then fail only on new ones.
+  dumpscan analyze --write-baseline known.yaml logs
+  dumpscan analyze --baseline known.yaml --report junit=dumpscan.xml logs
+
+  # Inside WinDbg:
+  .shell -ci "!analyze -v; ~*kv" dumpscan analyze`,
 		RunE: f.run,
 	}
-	f.input.register(cmd)
-	f.output.register(cmd)
-	f.rules.register(cmd)
-	var names []string
-	for _, format := range report.Formats {
-		names = append(names, format.Name)
-	}
-	f.format = addChoice(cmd, "format", "the report's format", names...)
+	f.reports.register(cmd)
 	f.failOn = addChoice(cmd, "fail-on", "exit 1 on a finding of this severity or worse", "warning", "error", "info", "never")
-	cmd.Flags().StringSliceVar(&f.only, "only", nil, "report only these pattern `ids`")
-	cmd.Flags().StringSliceVar(&f.skip, "skip", nil, "leave out these pattern `ids`")
-	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "show everything: all evidence, and the lines not understood")
-	complete(cmd, "only", completePatterns)
-	complete(cmd, "skip", completePatterns)
+	f.baseline.register(cmd)
+	f.batch.register(cmd)
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "show everything: all evidence, fingerprints, and the lines not understood")
 	return cmd
 }
 
-func (f *analyzeFlags) run(cmd *cobra.Command, paths []string) error {
-	if len(paths) == 0 {
-		paths = []string{stdinPath}
-	}
-	detectors, err := f.rules.detectors()
+func (f *analyzeFlags) run(cmd *cobra.Command, args []string) error {
+	b, err := f.batch.prepare(cmd)
 	if err != nil {
 		return err
 	}
-	for _, id := range slices.Concat(f.only, f.skip) {
-		if _, err := findDetector(detectors, id); err != nil {
-			return err
-		}
+	files, settings := inputs.Expand(args, inputs.LogExtensions), f.batch.rules.config
+	if f.verbose && settings.Path != "" {
+		notify(cmd, "using the config %s", settings.Path)
 	}
-	if err := f.output.check(paths...); err != nil {
+	if err := f.baseline.load(settings); err != nil {
 		return err
 	}
-	var failOn patterns.Severity
-	never := failOn.UnmarshalText([]byte(f.failOn.value)) != nil
+	destinations, err := f.reports.destinations(cmd)
+	if err != nil {
+		return err
+	}
+	if err := checkOutputs(destinations, f.baseline.writePath, f.baseline.path, f.batch.read(files)); err != nil {
+		return err
+	}
+	b.keepUnread = f.verbose
+	for _, d := range destinations {
+		b.keepModel, b.options.Context = b.keepModel || d.format.NeedsModel, max(b.options.Context, d.format.Context)
+	}
 
-	format := report.Formats[slices.Index(f.format.allowed, f.format.value)]
-	code, inputs := exitClean, []report.Input{}
-	for _, path := range paths {
-		r, err := f.input.analyze(cmd, path, dumpscan.Options{Detectors: detectors, Context: format.Context, Patterns: patterns.Options{Only: f.only, Skip: f.skip}})
-		if r == nil {
-			r = &dumpscan.Report{Path: path, SkippedLines: []model.Line{}, Targets: []dumpscan.Target{}, Result: patterns.Result{Findings: []patterns.Finding{}, NotChecked: []patterns.NotChecked{}}}
-		}
-		input := report.Input{Report: *r, Suppressed: []report.Suppressed{}}
-		if err != nil {
-			complain(cmd.ErrOrStderr(), err)
-			code, input.Error = exitInput, err.Error()
-		}
-		if !never && slices.ContainsFunc(r.Findings, func(f patterns.Finding) bool { return f.Severity >= failOn }) {
-			code = max(code, exitFindings)
-		}
-		inputs = append(inputs, input)
-	}
-	err = f.output.write(cmd, func(w io.Writer) error {
-		return format.Write(w, &report.Run{Version: programVersion(), Inputs: inputs, Detectors: detectors, FailOn: failOn}, report.Options{Color: f.output.colored(), Verbose: f.verbose})
-	})
-	if err != nil || code == exitClean {
+	selected := b.options.Patterns.Selects
+	run := &report.Run{Version: programVersion(), Detectors: slices.DeleteFunc(slices.Clone(b.options.Detectors), func(d patterns.Detector) bool { return !selected(d.ID) })}
+	if run.FailOn, err = f.failLevel(cmd, settings); err != nil {
 		return err
 	}
-	return &exitError{code: code}
+	if run.Inputs, err = b.diagnose(files, b.log); err != nil {
+		return err
+	}
+	if err := f.baseline.judge(cmd, run, selected); err != nil {
+		return err
+	}
+	b.redact(run)
+	// One file that cannot be written does not cost the others.
+	for _, d := range destinations {
+		err = errors.Join(err, d.write(cmd, run, f.verbose))
+	}
+	return cmp.Or(err, exitStatus(run))
+}
+
+func (f *analyzeFlags) failLevel(cmd *cobra.Command, settings *config.Config) (patterns.Severity, error) {
+	if settings.FailOn != nil && !cmd.Flags().Changed("fail-on") {
+		return patterns.Severity(*settings.FailOn), nil
+	}
+	var level config.FailLevel
+	err := level.UnmarshalText([]byte(f.failOn.value))
+	return patterns.Severity(level), err
+}
+
+// exitStatus is nil for a run that passes.
+func exitStatus(run *report.Run) (status error) {
+	for i := range run.Inputs {
+		if run.Inputs[i].Error != "" {
+			return &exitError{code: exitInput}
+		}
+		if run.Failed(&run.Inputs[i]) {
+			status = &exitError{code: exitFindings}
+		}
+	}
+	return status
 }

@@ -1,43 +1,70 @@
 package main
 
 import (
-	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dumpscan/dumpscan"
-	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/internal/config"
 	"github.com/dumpscan/dumpscan/patterns"
 	"github.com/dumpscan/dumpscan/rules"
 )
 
 // ruleFlags are the flags of every command that knows the patterns.
-type ruleFlags struct{ paths []string }
+type ruleFlags struct {
+	paths      []string
+	configPath string
+	noConfig   bool
+	// config is set by detectors.
+	config *config.Config
+}
 
 func (f *ruleFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.paths, "rules", nil, "also use the rules in this YAML file or folder (repeatable)")
+	cmd.Flags().StringArrayVar(&f.paths, "rules", nil, "also use the rules at this `path`, a YAML file or a folder (repeatable)")
+	cmd.Flags().StringVar(&f.configPath, "config", "", "use this `file`, not the nearest "+config.FileName+" in or above the working folder")
+	cmd.Flags().BoolVar(&f.noConfig, "no-config", false, "use no config")
+	cmd.MarkFlagsMutuallyExclusive("config", "no-config")
 }
 
-// detectors returns the built-in patterns, then those of the flags and of further paths.
-func (f *ruleFlags) detectors(more ...string) ([]patterns.Detector, error) {
-	loaded, err := rules.Load(slices.Concat(more, f.paths)...)
-	return append(dumpscan.Detectors(), loaded...), err
-}
-
-// findDetector returns the pattern with that id, or an error that suggests the nearest.
-func findDetector(detectors []patterns.Detector, id string) (*patterns.Detector, error) {
-	var ids []string
-	for i, d := range detectors {
-		if d.ID == id {
-			return &detectors[i], nil
+// detectors reads the config, and returns the built-in patterns, then those of the
+// config and of the flags.
+func (f *ruleFlags) detectors() ([]patterns.Detector, error) {
+	if err := f.readConfig(); err != nil {
+		return nil, err
+	}
+	paths := f.config.Rules
+	for _, path := range f.paths {
+		if !slices.ContainsFunc(paths, func(listed string) bool { return samePath(listed, path) }) {
+			paths = append(paths, path)
 		}
-		ids = append(ids, d.ID)
 	}
-	if nearest := words.Nearest(id, ids); nearest != "" {
-		return nil, fmt.Errorf("there is no pattern %q; did you mean %q?", id, nearest)
+	loaded, err := rules.Load(paths...)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf(`there is no pattern %q; "dumpscan patterns" lists them`, id)
+	detectors := append(dumpscan.Detectors(), loaded...)
+	return detectors, f.config.Check(detectors)
+}
+
+func (f *ruleFlags) readConfig() (err error) {
+	path := f.configPath
+	if here, err := os.Getwd(); err == nil && path == "" && !f.noConfig {
+		path = config.Find(here)
+		if relative, err := filepath.Rel(here, path); err == nil {
+			path = relative
+		}
+	}
+	if f.config = new(config.Config); path != "" {
+		f.config, err = config.Read(path)
+	}
+	return err
+}
+
+func findDetector(detectors []patterns.Detector, id string) (*patterns.Detector, error) {
+	return config.FindDetector(detectors, id)
 }
 
 func completePatterns(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {

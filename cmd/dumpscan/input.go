@@ -12,16 +12,21 @@ import (
 	"golang.org/x/term"
 
 	"github.com/dumpscan/dumpscan"
+	"github.com/dumpscan/dumpscan/internal/inputs"
 	"github.com/dumpscan/dumpscan/internal/logtext"
 	"github.com/dumpscan/dumpscan/internal/report"
 	"github.com/dumpscan/dumpscan/parser"
+	"github.com/dumpscan/dumpscan/patterns"
 )
 
-// stdinPath names standard input, as an argument and in reports.
-const stdinPath = "-"
+const stdinPath = inputs.Stdin
 
 // inputFlags are the flags of every command that reads logs.
-type inputFlags struct{ maxSize byteSize }
+type inputFlags struct {
+	maxSize byteSize
+	// progress is set while a bar is being kept.
+	progress *progress
+}
 
 func (f *inputFlags) register(cmd *cobra.Command) {
 	f.maxSize = logtext.DefaultMaxSize
@@ -39,6 +44,7 @@ func pathArgument(args []string) string {
 // analyze diagnoses one input. It can return both a report and an error, for an
 // input that was cut short. An error about the input is an exitError.
 func (f *inputFlags) analyze(cmd *cobra.Command, path string, options dumpscan.Options) (r *dumpscan.Report, err error) {
+	defer f.showProgress(inputs.Expand([]string{path}))()
 	err = f.read(cmd, path, func(in io.Reader, base parser.Options) (err error) {
 		options.Parser = base
 		r, err = dumpscan.Analyze(cmd.Context(), in, options)
@@ -57,10 +63,18 @@ func (f *inputFlags) read(cmd *cobra.Command, path string, use func(io.Reader, p
 		if in != os.Stdin {
 			defer in.Close()
 		}
-		err = use(in, parser.Options{MaxSize: int64(f.maxSize)})
+		err = use(in, parser.Options{MaxSize: int64(f.maxSize), OnProgress: f.progress.read})
 	}
+	return inputError(path, err)
+}
+
+// inputError names the input in an error, and gives it its exit code.
+func inputError(path string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if _, ok := errors.AsType[*patterns.DetectorError](err); ok {
+		return &exitError{exitUsage, fmt.Errorf("%w (while reading %s)", err, report.DisplayPath(path))}
 	}
 	return &exitError{exitInput, fmt.Errorf("%s: %w", report.DisplayPath(path), withWayOut(path, err))}
 }
@@ -88,6 +102,9 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 func withWayOut(path string, err error) error {
 	if dump, ok := errors.AsType[*logtext.DumpError](err); ok {
 		return fmt.Errorf("%w; make a log of it with: %s", err, logCommandLine(path, dump.Kernel))
+	}
+	if pathErr, ok := err.(*fs.PathError); ok {
+		err = pathErr.Err // the caller names the file
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -41,19 +41,34 @@ func (e *exitError) Unwrap() error { return e.err }
 // version is set by the release build.
 var version string
 
-func main() { os.Exit(run()) }
+func main() {
+	stopOnInterrupt()
+	if startedByExplorer() {
+		os.Exit(runInOwnWindow(os.Args[1:], os.Stdin))
+	}
+	os.Exit(run(os.Args[1:]))
+}
 
-func run() int {
+func run(args []string) int {
 	root := newRootCommand()
-	err := root.Execute()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteC()
 	if err == nil {
 		return exitClean
+	}
+	if cmd == root && len(args) > 0 && looksLikeInput(args[0]) {
+		err = fmt.Errorf("%q is not a command; to diagnose it, run: dumpscan analyze %s", args[0], strings.Join(args, " "))
 	}
 	complain(root.ErrOrStderr(), err)
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.code
 	}
 	return exitUsage
+}
+
+func looksLikeInput(arg string) bool {
+	_, err := os.Stat(arg)
+	return err == nil || arg == stdinPath || !strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, `./\*`)
 }
 
 // complain prints an error, each of its lines behind the program's name.
@@ -63,6 +78,11 @@ func complain(w io.Writer, err error) {
 			fmt.Fprintln(w, "dumpscan:", words.Printable(line))
 		}
 	}
+}
+
+// notify tells the user something that is not part of the result.
+func notify(cmd *cobra.Command, format string, args ...any) {
+	complain(cmd.ErrOrStderr(), fmt.Errorf(format, args...))
 }
 
 func newRootCommand() *cobra.Command {

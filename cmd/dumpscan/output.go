@@ -2,9 +2,14 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
 
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
@@ -35,6 +40,12 @@ func (f *outputFlags) check(inputs ...string) error {
 	if f.toStdout() {
 		return nil
 	}
+	if info, err := os.Stat(f.path); err == nil && info.IsDir() {
+		return fmt.Errorf("cannot write %s: it is a folder; name a file", f.path)
+	}
+	if _, err := os.Stat(filepath.Dir(f.path)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: there is no folder %s; create it first", f.path, filepath.Dir(f.path))
+	}
 	return checkNotInput(f.path, inputs)
 }
 
@@ -61,9 +72,24 @@ func (f *outputFlags) write(cmd *cobra.Command, print func(io.Writer) error) err
 		return atomicfile.Write(f.path, print)
 	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
+	if f.colored() {
+		// This turns escape codes into calls for a Windows console too old to know them.
+		out.Reset(color.Output)
+	}
 	if err := print(out); err != nil {
 		out.Flush()
 		return err
 	}
 	return out.Flush()
+}
+
+// samePath reports whether two paths name one file, which need not exist yet.
+func samePath(a, b string) bool {
+	if infoA, err := os.Stat(a); err == nil {
+		infoB, err := os.Stat(b)
+		return err == nil && os.SameFile(infoA, infoB)
+	}
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
 }

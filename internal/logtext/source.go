@@ -221,3 +221,13 @@ func ReadText(r io.Reader, maxSize int64) ([]byte, error) {
 	text, err := io.ReadAll(newDecoder(bytes.NewReader(raw)))
 	return toUTF8(text), err
 }
+
+// ReadPacked is [ReadText] for a file that may be compressed.
+func ReadPacked(r io.Reader, maxSize int64) ([]byte, error) {
+	in, release, _, err := unpack(r)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return ReadText(in, maxSize)
+}

@@ -4,6 +4,7 @@ package report
 
 import (
 	"io"
+	"slices"
 
 	"github.com/dumpscan/dumpscan"
 	"github.com/dumpscan/dumpscan/patterns"
@@ -25,6 +26,9 @@ type Format struct {
 var Formats = []Format{
 	{Name: "text", Write: Text},
 	{Name: "json", Extensions: []string{".json"}, Write: JSON},
+	{Name: "markdown", Extensions: []string{".md", ".markdown"}, Write: Markdown},
+	{Name: "junit", Extensions: []string{".xml"}, Write: JUnit},
+	{Name: "sarif", Extensions: []string{".sarif", ".sarif.json"}, Write: SARIF},
 }
 
 // Options adjusts the printers.
@@ -63,12 +67,33 @@ const (
 	ByConfig   Suppressor = "config"
 )
 
-// Suppressed is a finding that the user has accepted, and that fails nothing.
-type Suppressed struct {
-	patterns.Finding
+// Suppression says why a finding is accepted.
+type Suppression struct {
 	By     Suppressor `json:"suppressed_by"`
 	Reason string     `json:"reason,omitzero"`
 	Ticket string     `json:"ticket,omitzero"`
+}
+
+// Suppressed is a finding that the user has accepted, and that fails nothing.
+type Suppressed struct {
+	patterns.Finding
+	Suppression
+}
+
+// Suppress moves the findings that judge accepts to Suppressed. Judge sees causes
+// before their consequences. A finding that stays no longer names a cause that went.
+func (in *Input) Suppress(judge func(patterns.Finding) *Suppression) {
+	gone := map[int]bool{}
+	in.Findings = slices.DeleteFunc(in.Findings, func(f patterns.Finding) bool {
+		if why := judge(f); why != nil {
+			gone[f.ID], in.Suppressed = true, append(in.Suppressed, Suppressed{f, *why})
+		}
+		return gone[f.ID]
+	})
+	for i, f := range in.Findings {
+		in.Findings[i].CausedBy = slices.DeleteFunc(f.CausedBy, func(cause int) bool { return gone[cause] })
+	}
+	slices.SortFunc(in.Suppressed, func(a, b Suppressed) int { return a.ID - b.ID })
 }
 
 // Baseline says how a baseline fared in a run.
@@ -89,3 +114,6 @@ type Known struct {
 
 // Fails reports whether a finding fails the run.
 func (r *Run) Fails(f patterns.Finding) bool { return r.FailOn != 0 && f.Severity >= r.FailOn }
+
+// Failed reports whether any finding of an input fails the run.
+func (r *Run) Failed(in *Input) bool { return slices.ContainsFunc(in.Findings, r.Fails) }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/fatih/color"
 
-	"github.com/dumpscan/dumpscan"
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/patterns"
 )
@@ -23,6 +21,8 @@ const (
 	maxQuoted            = 4
 	maxConsequences      = 4
 	maxGaps              = 4
+	maxSuppressed        = 3
+	maxTargets           = 5
 	maxCommands          = 3
 	quoteWidth           = 120
 	textWidth            = 116
@@ -31,11 +31,13 @@ const (
 // Text writes the report for a person.
 func Text(w io.Writer, run *Run, options Options) error {
 	t := &textPrinter{out: bufio.NewWriter(w), Options: options}
-	for _, input := range run.Inputs {
-		if input.Lines > 0 {
-			t.input(&input.Report)
-		}
+	for _, input := range run.detailed(options.Verbose) {
+		t.input(input)
 	}
+	if len(run.Inputs) > 1 {
+		t.closingTable(run)
+	}
+	t.stale(run.Baseline)
 	return t.out.Flush()
 }
 
@@ -43,7 +45,7 @@ type textPrinter struct {
 	Options
 	out     *bufio.Writer
 	started bool
-	report  *dumpscan.Report
+	report  *Input
 	// consequences holds each finding's, by the id of their first cause. Id 0 holds the causes.
 	consequences map[int][]patterns.Finding
 }
@@ -79,22 +81,13 @@ func (t *textPrinter) upTo(count, limit int) int {
 	return min(count, limit)
 }
 
-func (t *textPrinter) input(r *dumpscan.Report) {
-	if t.started {
-		t.line("")
-	}
-	t.started, t.report, t.consequences = true, r, Consequences(r.Findings)
+func (t *textPrinter) input(r *Input) {
+	t.section()
+	t.report, t.consequences = r, Consequences(r.Findings)
 	t.heading()
-	var stories, notes []patterns.Finding
-	for _, f := range t.consequences[0] {
-		if t.worst(f) == patterns.Info {
-			notes = append(notes, f)
-		} else {
-			stories = append(stories, f)
-		}
-	}
+	stories, notes := t.stories()
 	if len(stories) == 0 {
-		t.line("\n%s That is not proof of health: it covers only what the log shows.", t.paint("No fault was found.", color.Bold))
+		t.line("\n%s %s", t.paint(allClear(r), color.Bold), notProof)
 	}
 	t.capped(stories, maxStoriesPerPattern, t.story)
 	// With nothing worse to show, a note or two is what the reader came for.
@@ -104,22 +97,22 @@ func (t *textPrinter) input(r *dumpscan.Report) {
 		t.line("")
 		t.capped(notes, maxNotesPerPattern, t.note)
 	}
+	t.suppressed()
 	t.line("")
 	t.gaps()
 	t.totals()
 }
 
-// Consequences groups findings by the id of their first cause. Those with none are under 0.
-func Consequences(findings []patterns.Finding) map[int][]patterns.Finding {
-	groups := map[int][]patterns.Finding{}
-	for _, f := range findings {
-		cause := 0
-		if len(f.CausedBy) > 0 {
-			cause = f.CausedBy[0]
+// stories parts the causes into those that are or lead to a fault, and the rest.
+func (t *textPrinter) stories() (stories, notes []patterns.Finding) {
+	for _, f := range t.consequences[0] {
+		if isFault(f) || slices.ContainsFunc(t.beneath(f), isFault) {
+			stories = append(stories, f)
+		} else {
+			notes = append(notes, f)
 		}
-		groups[cause] = append(groups[cause], f)
 	}
-	return groups
+	return stories, notes
 }
 
 // beneath returns every consequence of a finding, however indirect.
@@ -130,12 +123,14 @@ func (t *textPrinter) beneath(cause patterns.Finding) (all []patterns.Finding) {
 	return all
 }
 
-func (t *textPrinter) worst(cause patterns.Finding) patterns.Severity {
-	worst := cause.Severity
-	for _, f := range t.beneath(cause) {
-		worst = max(worst, f.Severity)
+// next returns a story's commands: those of its cause, or else of the first consequence with any.
+func (t *textPrinter) next(cause patterns.Finding) []patterns.Command {
+	for _, f := range append([]patterns.Finding{cause}, t.beneath(cause)...) {
+		if len(f.Next) > 0 {
+			return f.Next
+		}
 	}
-	return worst
+	return nil
 }
 
 func (t *textPrinter) heading() {
@@ -145,42 +140,13 @@ func (t *textPrinter) heading() {
 		return
 	}
 	t.line("%s: %s", name, words.Count(len(t.report.Targets), "target"))
-	shown := t.upTo(len(t.report.Targets), 5)
+	shown := t.upTo(len(t.report.Targets), maxTargets)
 	for i, target := range t.report.Targets[:shown] {
 		t.line("  target %d, from line %d: %s", i+1, target.Line, t.paint(strings.TrimSuffix(DescribeTarget(target)+", "+target.DumpFile, ", ")))
 	}
 	if rest := len(t.report.Targets) - shown; rest > 0 {
 		t.line("  and %s more", words.Number(rest))
 	}
-}
-
-// DisplayPath names an input for a person.
-func DisplayPath(path string) string {
-	if path == "-" {
-		return "standard input"
-	}
-	return path
-}
-
-// DescribeTarget is "kernel dump, x64, 212 processes, 2,904 threads".
-func DescribeTarget(target dumpscan.Target) string {
-	mode := map[string]string{"kernel": "kernel", "user": "user-mode", "": "debugger"}[string(target.Mode)]
-	parts := []string{mode + " log", string(target.Arch)}
-	switch {
-	case target.DumpFile != "":
-		parts[0] = mode + " dump"
-	case target.Live:
-		parts[0] = "live " + mode + " session"
-	}
-	for _, counted := range []struct {
-		count, least int
-		noun         string
-	}{{target.Stops, 2, "stop"}, {target.Processes, 1, "process"}, {target.Threads, 1, "thread"}, {target.Modules, 1, "module"}} {
-		if counted.count >= counted.least {
-			parts = append(parts, words.Count(counted.count, counted.noun))
-		}
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 // capped prints the first few findings of each pattern, and counts the others.
@@ -206,7 +172,7 @@ func (t *textPrinter) headline(f patterns.Finding, summary ...color.Attribute) {
 	if f.Confidence != patterns.Certain {
 		marks = append(marks, string(f.Confidence))
 	}
-	if place := Place(t.report, f); place != "" {
+	if place := Place(&t.report.Report, f); place != "" {
 		marks = append(marks, place)
 	}
 	suffix := ""
@@ -214,18 +180,6 @@ func (t *textPrinter) headline(f patterns.Finding, summary ...color.Attribute) {
 		suffix = t.paint(" ["+strings.Join(marks, ", ")+"]", color.Faint)
 	}
 	t.line("%s  %s  %s%s", t.paint(f.Severity.String(), severityColors[f.Severity], color.Bold), t.paint(f.Pattern, severityColors[f.Severity]), t.paint(f.Summary, summary...), suffix)
-}
-
-// Place says where a finding belongs, or is empty when the log has only one place.
-func Place(r *dumpscan.Report, f patterns.Finding) string {
-	var parts []string
-	if len(r.Targets) > 1 {
-		parts = append(parts, fmt.Sprint("target ", f.Target))
-	}
-	if f.Target > 0 && f.Target <= len(r.Targets) && r.Targets[f.Target-1].Stops > 1 {
-		parts = append(parts, fmt.Sprint("stop ", f.Stop))
-	}
-	return strings.Join(parts, ", ")
 }
 
 func (t *textPrinter) note(f patterns.Finding) {
@@ -246,17 +200,14 @@ func (t *textPrinter) story(f patterns.Finding) {
 		t.line("  ... and %s (--verbose shows them)", words.Count(rest, "more line"))
 	}
 	if f.Blame != nil {
-		t.line("  %s %s", map[bool]string{false: "Blame:", true: "Victim:"}[f.Blame.Victim], t.paint(DescribeBlame(f.Blame)))
+		t.line("  %s %s", blameLabel(f.Blame), t.paint(DescribeBlame(f.Blame)))
 	}
 	t.quotes(f.Evidence[:t.upTo(len(f.Evidence), maxQuoted)])
-	next, consequences := f.Next, t.beneath(f)
+	next, consequences := t.next(f), t.beneath(f)
 	label := "  Leads to: "
 	for _, consequence := range consequences[:t.upTo(len(consequences), maxConsequences)] {
 		t.line("%s%s: %s", label, t.paint(consequence.Pattern, severityColors[consequence.Severity]), t.paint(consequence.Summary))
 		label = strings.Repeat(" ", len(label))
-		if len(next) == 0 {
-			next = consequence.Next
-		}
 	}
 	if rest := len(consequences) - t.upTo(len(consequences), maxConsequences); rest > 0 {
 		t.line("%s... and %s more", label, words.Number(rest))
@@ -266,26 +217,14 @@ func (t *textPrinter) story(f patterns.Finding) {
 		t.line("%s%s", label, t.paint(string(command), color.FgGreen))
 		label = strings.Repeat(" ", len(label))
 	}
-}
-
-// DescribeBlame is "vendor!ScanFile+0x1a (Vendor Inc., 2.1.0.7) at c:\src\scan.c:40".
-func DescribeBlame(b *patterns.Blame) string {
-	text := strings.Trim(b.Module+"!"+b.Function, "!")
-	if b.Offset != 0 {
-		text += fmt.Sprintf("+%#x", uint64(b.Offset))
+	if t.Verbose {
+		t.line("  %s", t.paint(fmt.Sprintf("Fingerprint: %s (%s)", f.Fingerprint, f.Signature), color.Faint))
 	}
-	if about := strings.Trim(b.Vendor+", "+b.Version, ", "); about != "" {
-		text += " (" + about + ")"
-	}
-	if b.Source != "" {
-		text += fmt.Sprintf(" at %s:%d", b.Source, b.SourceLine)
-	}
-	return text
 }
 
 // quotes prints log lines in the log's order, with their columns closed up.
 func (t *textPrinter) quotes(evidence []patterns.Evidence) {
-	for _, e := range slices.SortedFunc(slices.Values(evidence), func(a, b patterns.Evidence) int { return cmp.Compare(a.Line, b.Line) }) {
+	for _, e := range inLogOrder(evidence) {
 		text := strings.Join(strings.Fields(e.Text), " ")
 		if !t.Verbose {
 			text = shortenQuote(text)
@@ -304,20 +243,7 @@ func shortenQuote(text string) string {
 }
 
 func (t *textPrinter) gaps() {
-	var leads []patterns.NotChecked
-	var missing []string
-	for _, gap := range t.report.NotChecked {
-		switch {
-		case !gap.Absent:
-			if !slices.ContainsFunc(leads, func(lead patterns.NotChecked) bool { return lead.Reason == gap.Reason }) {
-				leads = append(leads, gap)
-			}
-		case len(gap.Run) > 0:
-			if text := fmt.Sprintf("%s (%s)", gap.Missing(), gap.Run[0]); !slices.Contains(missing, text) {
-				missing = append(missing, text)
-			}
-		}
-	}
+	leads, missing := gapsOf(t.report)
 	shown := t.upTo(len(leads), maxGaps)
 	for _, lead := range leads[:shown] {
 		t.wrapped("Not checked: ", "  ", lead.Reason+".")
@@ -329,30 +255,27 @@ func (t *textPrinter) gaps() {
 		t.line("Not checked: %s (--verbose shows them).", words.Count(rest, "more question"))
 	}
 	// With a fault in hand, the list of all that the log lacks is a distraction.
-	faulty := slices.ContainsFunc(t.report.Findings, func(f patterns.Finding) bool { return f.Severity > patterns.Info })
-	if len(missing) > 0 && (!faulty || t.Verbose) {
+	if len(missing) > 0 && (!hasFault(t.report) || t.Verbose) {
 		t.wrapped("Not in this log: ", "  ", words.List(missing, t.upTo(len(missing), 6))+".")
+	}
+}
+
+// suppressed gives a line to each accepted finding whose cause is not one too.
+func (t *textPrinter) suppressed() {
+	accepted := slices.DeleteFunc(slices.Clone(t.report.Suppressed), func(s Suppressed) bool {
+		return !t.Verbose && (s.Severity == patterns.Info || slices.ContainsFunc(t.report.Suppressed, func(cause Suppressed) bool { return slices.Contains(s.CausedBy, cause.ID) }))
+	})
+	for i, s := range accepted[:t.upTo(len(accepted), maxSuppressed)] {
+		if i == 0 {
+			t.line("")
+		}
+		t.line("%s", t.paint(fmt.Sprintf("%s  %s  %s%s", s.label(), s.Pattern, s.Summary, s.why()), color.Faint))
 	}
 }
 
 func (t *textPrinter) totals() {
 	r := t.report
-	counts := map[patterns.Severity]int{}
-	for _, f := range r.Findings {
-		counts[f.Severity]++
-	}
-	text := fmt.Sprintf("%s, %s, %s. %s", words.Count(counts[patterns.Error], "error"), words.Count(counts[patterns.Warning], "warning"),
-		words.Count(counts[patterns.Info], "note"), words.Count(r.Lines, "line"))
-	if r.UnreadLines > 0 {
-		text += fmt.Sprintf(", %s not understood", words.Number(r.UnreadLines))
-		if !t.Verbose {
-			text += " (--verbose lists them)"
-		}
-	}
-	if len(r.SkippedLines) > 0 {
-		text += fmt.Sprintf(", %s skipped for being over 1 MiB (first: line %d)", words.Number(len(r.SkippedLines)), r.SkippedLines[0])
-	}
-	t.line("%s.", text)
+	t.line("%s", describeTotals(r, !t.Verbose))
 	if t.Verbose {
 		t.quotes(r.Unread)
 	}

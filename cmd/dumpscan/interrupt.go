@@ -1,0 +1,37 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/dumpscan/dumpscan/internal/atomicfile"
+)
+
+// exitInterrupted is what shells report for a program that Ctrl+C ended.
+const exitInterrupted = 130
+
+// stopOnInterrupt makes Ctrl+C end the program at once, with no half-written file left.
+// It does not cancel a context and wait: a read from a pipe or a terminal would not notice.
+func stopOnInterrupt() {
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	go func() {
+		received := <-signals
+		signal.Stop(signals)
+		atomicfile.Abandon()
+		if erase := eraseBar.Load(); erase != nil {
+			(*erase)()
+		}
+		// Dying of the signal, where there is such a thing, also stops a shell's loop.
+		if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(received) == nil {
+			time.Sleep(time.Second)
+		}
+		os.Exit(exitInterrupted)
+	}()
+}

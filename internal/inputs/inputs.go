@@ -1,0 +1,193 @@
+// Package inputs turns a command's arguments into the files to read. It expands
+// globs itself, since Windows shells do not.
+package inputs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Stdin names standard input, as an argument and in reports.
+const Stdin = "-"
+
+// File is one input. With an Err, it is an argument or a folder that gave nothing to read.
+type File struct {
+	Path string
+	// Size is zero when it is unknown, as a pipe's is.
+	Size int64
+	Err  error
+}
+
+// LogExtensions are those of the files that count as logs in a folder.
+var LogExtensions = []string{".log", ".txt"}
+
+// Expand returns the files in the order of the arguments, those of a folder or glob
+// sorted by path, and each only once. No argument means standard input.
+//
+// A folder gives its files at any depth, compressed or not, of the first kind that it
+// has any of. A kind is a list of extensions.
+func Expand(args []string, kinds ...[]string) []File {
+	if len(args) == 0 {
+		args = []string{Stdin}
+	}
+	e := expansion{kinds: kinds, seen: map[string]bool{}}
+	e.here, _ = os.Getwd()
+	for _, arg := range args {
+		e.argument(arg)
+	}
+	return e.files
+}
+
+type expansion struct {
+	kinds [][]string
+	here  string
+	files []File
+	seen  map[string]bool
+}
+
+const windows = runtime.GOOS == "windows"
+
+func (e *expansion) add(file File) {
+	key := filepath.Clean(file.Path)
+	if !filepath.IsAbs(key) && file.Path != Stdin {
+		key = filepath.Join(e.here, key)
+	}
+	if windows {
+		key = strings.ToLower(key)
+	}
+	if !e.seen[key] {
+		e.seen[key], e.files = true, append(e.files, file)
+	}
+}
+
+func (e *expansion) argument(arg string) {
+	if arg == Stdin {
+		file := File{Path: Stdin}
+		if info, err := os.Stdin.Stat(); err == nil && info.Mode().IsRegular() {
+			file.Size = info.Size()
+		}
+		e.add(file)
+		return
+	}
+	if windows {
+		// Tab completion gives "C:\My logs\", whose last backslash escapes the quote.
+		arg = strings.TrimSuffix(arg, `"`)
+	}
+	info, err := os.Stat(arg)
+	folder, pattern := splitGlob(arg)
+	switch {
+	case err == nil && info.IsDir():
+		if e.folder(arg) == 0 {
+			e.add(File{Path: arg, Err: fmt.Errorf("this folder holds no %s file; name the files, or give a glob", strings.Join(slices.Concat(e.kinds...), " or "))})
+		}
+	case err == nil:
+		e.add(File{Path: arg, Size: info.Size()})
+	case pattern != "":
+		e.glob(arg, folder, pattern)
+	default:
+		e.add(File{Path: arg, Err: err})
+	}
+}
+
+// folder returns how many files it found, those that were listed already included.
+func (e *expansion) folder(path string) (found int) {
+	for _, extensions := range e.kinds {
+		if found = e.walk(path, extensions); found > 0 {
+			break
+		}
+	}
+	return found
+}
+
+func (e *expansion) walk(path string, extensions []string) (found int) {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		e.add(File{Path: path, Err: err})
+		found++
+	}
+	for _, entry := range entries {
+		// A link to a folder is not a folder here, so no walk goes round in circles.
+		if child := filepath.Join(path, entry.Name()); entry.IsDir() {
+			found += e.walk(child, extensions)
+		} else if slices.Contains(extensions, strings.ToLower(filepath.Ext(Unpacked(entry.Name())))) {
+			e.found(child)
+			found++
+		}
+	}
+	return found
+}
+
+// found adds a file that the user did not name. A pipe is refused, as opening one
+// would wait for ever.
+func (e *expansion) found(path string) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		e.add(File{Path: path, Err: err})
+	case !info.Mode().IsRegular():
+		e.add(File{Path: path, Err: errors.New("this is not a regular file; to read it, name it as an argument")})
+	default:
+		e.add(File{Path: path, Size: info.Size()})
+	}
+}
+
+// Unpacked returns a file's name without the extension of its compression.
+func Unpacked(name string) string {
+	if ext := filepath.Ext(name); slices.Contains([]string{".gz", ".zst", ".zstd"}, strings.ToLower(ext)) {
+		return strings.TrimSuffix(name, ext)
+	}
+	return name
+}
+
+// splitGlob parts an argument into a folder, taken as it is, and a pattern below it.
+// Brackets and braces are common in the names of real folders, so those alone make
+// only the last element a pattern.
+func splitGlob(arg string) (folder, pattern string) {
+	start := len(filepath.VolumeName(arg)) // the "?" of \\?\C:\ is no wildcard
+	slashed := filepath.ToSlash(arg)
+	end := len(arg)
+	if wild := strings.IndexAny(slashed[start:], "*?"); wild >= 0 {
+		end = start + wild
+	}
+	cut := start + strings.LastIndexByte(slashed[start:end], '/') + 1
+	if !strings.ContainsAny(slashed[cut:], "*?[{") {
+		return arg, ""
+	}
+	return arg[:cut], strings.TrimSuffix(slashed[cut:], "/")
+}
+
+func (e *expansion) glob(arg, folder, pattern string) {
+	options := []doublestar.GlobOption{doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors()}
+	if windows {
+		options = append(options, doublestar.WithCaseInsensitive())
+	}
+	matches, err := doublestar.Glob(os.DirFS(filepath.Clean(folder)), pattern, options...)
+	if errors.Is(err, doublestar.ErrBadPattern) {
+		err = errors.New("no such file, and not a valid glob either; check the path and its brackets")
+	}
+	slices.Sort(matches)
+	found := 0
+	for _, match := range matches {
+		path := filepath.Join(folder, filepath.FromSlash(match))
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			found += e.folder(path)
+		} else {
+			e.found(path)
+			found++
+		}
+	}
+	if found == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		err = errors.New("no file matches; check the path, and use ** to search subfolders")
+	}
+	if err != nil {
+		e.add(File{Path: arg, Err: err})
+	}
+}

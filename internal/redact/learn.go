@@ -1,0 +1,112 @@
+package redact
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// Names collects the users and machines that a log names. A name that "!peb" prints
+// can come up again anywhere, in an exception's message or a file's name, where
+// nothing shows what it is. The zero value is ready to use.
+type Names struct {
+	list  []name
+	seen  map[string]bool
+	lower []byte
+}
+
+// A clue is a text that a name follows.
+type clue struct {
+	marker string
+	// rest matches what follows the marker. Each group is named for its kind.
+	rest *regexp.Regexp
+}
+
+var clues = sync.OnceValue(func() (all []clue) {
+	add := func(rest string, markers ...string) {
+		compiled := regexp.MustCompile(`^` + rest)
+		for _, marker := range markers {
+			all = append(all, clue{marker, compiled})
+		}
+	}
+	const (
+		word    = `[\pL\pN][\pL\pN_.$~-]*`
+		profile = `(?:(?P<user>[^\\/:*?"<>|\r\n,;\[\]]+)[\\/]|(?P<user>` + word + `))`
+		label   = `\s*[:=]\s*["']?(?:\\\\)?`
+	)
+	add(profile, `\users\`, `/users/`, `/home/`, `\documents and settings\`, `\docume~1\`)
+	add(`\\`+profile, `\users\`)
+	add(`(?:(?P<domain>`+word+`)\\)?(?P<user>[\pL\pN][\pL\pN_.$ -]*)(?:[\r\n;"]|$)`, "username=")
+	add(label+`(?:(?P<domain>`+word+`)\\)?(?P<user>`+word+`)`, "username", "user name", "user id", "logname")
+	add(`(?:(?P<domain>`+word+`)\\)?(?P<user>`+word+`)'`, "user '")
+	add(label+`(?P<machine>`+word+`)`, "computername", "computer name", "machine name", "machinename", "hostname", "host name",
+		"logonserver", "clientname", "analysis_session_host")
+	add(`(?:tcp:)?(?P<machine>`+word+`)`, "data source=", "server=", "8007007e on ", `\device\mup\`)
+	add(label+`(?P<domain>`+word+`)`, "userdomain", "userdnsdomain", "userdomain_roamingprofile")
+	return all
+})
+
+const (
+	// maxNames bounds what a log can make us keep.
+	maxNames = 10000
+	// reach is how far past its marker a name is looked for.
+	reach = 160
+)
+
+// Learn reads a run of whole lines.
+func (n *Names) Learn(text []byte) {
+	n.lower = append(n.lower[:0], text...)
+	for i, c := range n.lower {
+		if 'A' <= c && c <= 'Z' {
+			n.lower[i] = c + 'a' - 'A'
+		}
+	}
+	for _, c := range clues() {
+		for rest := n.lower; ; {
+			var found bool
+			if _, rest, found = bytes.Cut(rest, []byte(c.marker)); !found {
+				break
+			}
+			line, _, _ := bytes.Cut(rest[:min(len(rest), reach)], []byte("\n"))
+			for group, match := range c.rest.FindSubmatch(line) {
+				if group > 0 {
+					n.add(kind(c.rest.SubexpNames()[group]), string(match))
+				}
+			}
+		}
+	}
+}
+
+// Done frees what only Learn needs.
+func (n *Names) Done() { n.lower, n.seen = nil, nil }
+
+func (n *Names) add(k kind, text string) {
+	text = strings.ToLower(strings.TrimRight(text, " .$-"))
+	// A name of one or two letters is a register or a byte far more often.
+	if utf8.RuneCountInString(text) < 3 || commonNames[text] || n.seen[text] || len(n.list) >= maxNames || strings.Trim(text, "0123456789.") == "" {
+		return
+	}
+	if n.seen == nil {
+		n.seen = map[string]bool{}
+	}
+	n.seen[text], n.list = true, append(n.list, name{k, text})
+	// "build7.corp.example" is also "build7", and the profile "ann.CORP" is ann's.
+	if first, _, dotted := strings.Cut(text, "."); dotted {
+		n.add(k, first)
+	}
+}
+
+// commonNames say nothing of anyone, and are also words that a report needs.
+var commonNames = set(`administrator admin administrators all users default guest public system user users owner test dev
+	local localhost localservice networkservice service network authority workgroup console root app runner
+	windows microsoft server client home build debug unknown null none true false`, "all users", "default user", "local service", "network service")
+
+func set(fields string, more ...string) map[string]bool {
+	members := map[string]bool{}
+	for _, member := range append(strings.Fields(fields), more...) {
+		members[member] = true
+	}
+	return members
+}

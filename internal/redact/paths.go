@@ -1,0 +1,133 @@
+package redact
+
+import (
+	"net/netip"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// pathPattern matches an absolute path. Its groups are what stands before it, its
+// root, its folders and its last element. A folder's name can hold blanks; a word
+// that ends in an extension or a mark ends the path, as prose goes on from there.
+var pathPattern = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		letter  = `[^\\/:*?"<>|\s;]`
+		element = letter + `+(?: ` + letter + `+)*`
+		device  = `(?i:\\device\\harddisk(?:volume|dmvolumes)[^\\]*|\\device\\mup|\\device\\lanmanredirector|\\users|\\documents and settings)\\`
+		unix    = `/(?:home|Users|root|mnt|srv|opt|var|tmp|app|src|builds?|data|workspaces?|agent|__w)/`
+	)
+	return regexp.MustCompile(`(^|[^\pL\pN/]|\\\?\?\\)([A-Za-z]:[\\/]+|\\\\(?:\?\\(?:[A-Za-z]:|UNC)\\)?|` + device + `|` + unix + `)((?:` + element + `[\\/]+)*)(` + letter + `*)`)
+})
+
+// endOfPath finds where a file's name ends inside what looked like a folder.
+var endOfPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\.(?:dll|exe|sys|pdb|dmp|log|txt|cs|cpp|c|h|so)[,.)\]']* `)
+})
+
+// sharedFolders hold only what is installed, so all below them is kept.
+var sharedFolders = set(`windows winnt progra~1 progra~2`, "program files", "program files (x86)", "program files (arm)")
+
+// plainFolders say nothing of their owner, and can be the very point of a finding.
+var plainFolders = set(`users home appdata local locallow roaming temp tmp programdata programs desktop downloads documents onedrive
+	microsoft windows system32 syswow64 drivers inetpub wwwroot bin obj debug release x86 x64 amd64 arm64 src source repos lib
+	symbols sym dumps crashdumps minidump logs packages .nuget .dotnet $recycle.bin docume~1 . ..`,
+	"documents and settings", "local settings", "application data", "my documents")
+
+// profileFolders hold a folder for each user.
+var profileFolders = set(`users home docume~1`, "documents and settings")
+
+// paths replaces the private folders of every absolute path. Files keep their names.
+func (r *Redactor) paths(text string) string {
+	var b strings.Builder
+	for strings.ContainsAny(text, `\/`) {
+		at := pathPattern().FindStringSubmatchIndex(text)
+		if at == nil {
+			break
+		}
+		root, end := text[at[4]:at[5]], at[1]
+		if file := endOfPath().FindStringIndex(text[at[5]:end]); file != nil {
+			end = at[5] + file[1] - 1
+		} else if tail := text[end:]; !strings.Contains(text[at[8]:end], ".") && len(tail) < 64 && !strings.ContainsAny(tail, `\/:*?"<>|;,`) && at[4] == 0 {
+			end = len(text) // the text is one path, and its last element has blanks
+		}
+		b.WriteString(text[:at[5]] + r.below(root, text[at[5]:end]))
+		text = text[end:]
+	}
+	return b.String() + text
+}
+
+// Folders replaces the private folders of a text that is known to be a path, as that
+// of an input is, whether or not it is absolute.
+func (r *Redactor) Folders(path string) string {
+	root := filepath.VolumeName(path)
+	if strings.HasPrefix(root, `\\`) {
+		return r.paths(path)
+	}
+	return root + r.below(".", path[len(root):])
+}
+
+// below redacts the part of a path that follows its root.
+func (r *Redactor) below(root, path string) string {
+	var b strings.Builder
+	root = strings.ToLower(strings.Trim(root, `\/`))
+	remote := root == "" || root == `?\unc` || root == `device\mup` || root == `device\lanmanredirector`
+	for depth, parent := 0, root; path != ""; depth++ {
+		end := strings.IndexAny(path, `\/`)
+		last := end < 0
+		if last {
+			end = len(strings.TrimRight(path, `.,)]'`))
+		}
+		element := path[:end]
+		lower := strings.ToLower(element)
+		switch {
+		case depth == 0 && !remote && sharedFolders[lower], depth == 0 && remote && lower == ".":
+			return path
+		case element == "" || commonNames[lower] || plainFolders[lower]:
+		case depth == 0 && remote:
+			element = r.placeholder(machine, element)
+		case profileFolders[parent]:
+			element = r.placeholder(user, element)
+		case !last || !strings.Contains(element, "."):
+			element = r.placeholder(folder, element)
+		}
+		rest := path[end:]
+		if last {
+			return b.String() + element + rest
+		}
+		path = strings.TrimLeft(rest, `\/`)
+		b.WriteString(element + rest[:len(rest)-len(path)])
+		parent = lower
+	}
+	return b.String()
+}
+
+// identifierPattern matches an account's SID, a mail address, the host of a URL, and
+// an IP address that a port follows, without which it looks just like a version.
+var identifierPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(S-1-(?:5-21|12-1)(?:-\d+)+)|(\pL[\pL\pN._+-]*@[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,})|://(?:[^/\s@]+@)?([\pL\pN][\pL\pN.-]*)|(\d+\.\d+\.\d+\.\d+):\d`)
+})
+
+func (r *Redactor) identifiers(text string) string {
+	if !strings.ContainsAny(text, "@:") && !strings.Contains(text, "S-1-") {
+		return text
+	}
+	return identifierPattern().ReplaceAllStringFunc(text, func(match string) string {
+		groups := identifierPattern().FindStringSubmatch(match)
+		switch host := strings.ToLower(groups[3]); {
+		case groups[1] != "":
+			return r.placeholder(sid, match)
+		case groups[2] != "":
+			return r.placeholder(user, match)
+		case host == "localhost" || host == "aka.ms" || strings.HasSuffix(host, ".microsoft.com"):
+			return "://" + groups[3]
+		case host != "":
+			return "://" + r.placeholder(machine, host)
+		}
+		if address, err := netip.ParseAddr(groups[4]); err != nil || address.IsLoopback() || address.IsUnspecified() {
+			return match
+		}
+		return r.placeholder(ip, groups[4]) + match[len(groups[4]):]
+	})
+}

@@ -1,0 +1,190 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dumpscan/dumpscan"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/patterns"
+)
+
+// Consequences groups findings by the id of their first cause. Those with none are under 0.
+func Consequences(findings []patterns.Finding) map[int][]patterns.Finding {
+	groups := map[int][]patterns.Finding{}
+	for _, f := range findings {
+		cause := 0
+		if len(f.CausedBy) > 0 {
+			cause = f.CausedBy[0]
+		}
+		groups[cause] = append(groups[cause], f)
+	}
+	return groups
+}
+
+// DisplayPath names an input for a person.
+func DisplayPath(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// DescribeTarget is "kernel dump, x64, 212 processes, 2,904 threads".
+func DescribeTarget(target dumpscan.Target) string {
+	mode := map[string]string{"kernel": "kernel", "user": "user-mode", "": "debugger"}[string(target.Mode)]
+	parts := []string{mode + " log", string(target.Arch)}
+	switch {
+	case target.DumpFile != "":
+		parts[0] = mode + " dump"
+	case target.Live:
+		parts[0] = "live " + mode + " session"
+	}
+	for _, counted := range []struct {
+		count, least int
+		noun         string
+	}{{target.Stops, 2, "stop"}, {target.Processes, 1, "process"}, {target.Threads, 1, "thread"}, {target.Modules, 1, "module"}} {
+		if counted.count >= counted.least {
+			parts = append(parts, words.Count(counted.count, counted.noun))
+		}
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
+
+// Place says where a finding belongs, or is empty when the log has only one place.
+func Place(r *dumpscan.Report, f patterns.Finding) string {
+	var parts []string
+	if len(r.Targets) > 1 {
+		parts = append(parts, fmt.Sprint("target ", f.Target))
+	}
+	if f.Target > 0 && f.Target <= len(r.Targets) && r.Targets[f.Target-1].Stops > 1 {
+		parts = append(parts, fmt.Sprint("stop ", f.Stop))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// DescribeBlame is "vendor!ScanFile+0x1a (Vendor Inc., 2.1.0.7) at c:\src\scan.c:40".
+func DescribeBlame(b *patterns.Blame) string {
+	text := strings.Trim(b.Module+"!"+b.Function, "!")
+	if b.Offset != 0 {
+		text += fmt.Sprintf("+%#x", uint64(b.Offset))
+	}
+	if about := strings.Trim(b.Vendor+", "+b.Version, ", "); about != "" {
+		text += " (" + about + ")"
+	}
+	if b.Source != "" {
+		text += fmt.Sprintf(" at %s:%d", b.Source, b.SourceLine)
+	}
+	return text
+}
+
+func blameLabel(b *patterns.Blame) string {
+	if b.Victim {
+		return "Victim:"
+	}
+	return "Blame:"
+}
+
+func inLogOrder(evidence []patterns.Evidence) []patterns.Evidence {
+	return slices.SortedFunc(slices.Values(evidence), func(a, b patterns.Evidence) int { return cmp.Compare(a.Line, b.Line) })
+}
+
+func hasFault(in *Input) bool {
+	return slices.ContainsFunc(in.Findings, isFault)
+}
+
+func hasAcceptedFault(in *Input) bool {
+	return slices.ContainsFunc(in.Suppressed, func(s Suppressed) bool { return s.Severity > patterns.Info })
+}
+
+const notProof = "That is not proof of health: it covers only what the log shows."
+
+// allClear is the verdict on an input with no warning or error left.
+func allClear(in *Input) string {
+	if hasAcceptedFault(in) {
+		return "No new fault was found."
+	}
+	return "No fault was found."
+}
+
+func (s Suppression) label() string {
+	if s.By == ByConfig {
+		return "ignored"
+	}
+	return "known"
+}
+
+// why is " (BUG-12: fixed in the next drop)", or as much of that as there is.
+func (s Suppression) why() string {
+	if why := strings.Trim(s.Ticket+": "+strings.Join(strings.Fields(s.Reason), " "), ": "); why != "" {
+		return " (" + why + ")"
+	}
+	return ""
+}
+
+// gapsOf parts an input's notices into the leads that stop short, and the kinds of
+// output that the log lacks, each with its command. Neither list has repeats.
+func gapsOf(in *Input) (leads []patterns.NotChecked, missing []string) {
+	for _, gap := range in.NotChecked {
+		switch {
+		case !gap.Absent:
+			if !slices.ContainsFunc(leads, func(lead patterns.NotChecked) bool { return lead.Reason == gap.Reason }) {
+				leads = append(leads, gap)
+			}
+		case len(gap.Run) > 0:
+			if text := fmt.Sprintf("%s (%s)", gap.Missing(), gap.Run[0]); !slices.Contains(missing, text) {
+				missing = append(missing, text)
+			}
+		}
+	}
+	return leads, missing
+}
+
+// describeTotals is "0 errors, 3 warnings, 0 notes. 61,204 lines, 14 not understood."
+func describeTotals(in *Input, offerVerbose bool) string {
+	var sum totals
+	sum.addFindings(in)
+	text := fmt.Sprintf("%s. %s", sum.describeFindings(), words.Count(in.Lines, "line"))
+	if in.UnreadLines > 0 {
+		text += fmt.Sprintf(", %s not understood", words.Number(in.UnreadLines))
+		if offerVerbose {
+			text += " (--verbose lists them)"
+		}
+	}
+	if len(in.SkippedLines) > 0 {
+		text += fmt.Sprintf(", %s skipped for being over 1 MiB (first: line %d)", words.Number(len(in.SkippedLines)), in.SkippedLines[0])
+	}
+	if in.Error != "" {
+		text += ", and the rest could not be read"
+	}
+	return text + "."
+}
+
+// plainStory tells one finding in full, for formats that carry it as plain text.
+func plainStory(f patterns.Finding) string {
+	lines := append([]string{fmt.Sprintf("%s (%s, %s)", f.Summary, f.Severity, f.Confidence)}, f.Details...)
+	if f.Blame != nil {
+		lines = append(lines, blameLabel(f.Blame)+" "+DescribeBlame(f.Blame))
+	}
+	for _, e := range inLogOrder(f.Evidence) {
+		lines = append(lines, fmt.Sprintf("%7d | %s", e.Line, e.Text))
+	}
+	for _, command := range f.Next {
+		lines = append(lines, "Next: "+string(command))
+	}
+	for i, line := range lines {
+		lines[i] = words.Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// plainGap is "The log shows no thread stacks. Run: ~*kv".
+func plainGap(gap patterns.NotChecked) string {
+	text := words.Capital(gap.Reason) + "."
+	for _, command := range gap.Run {
+		text += " Run: " + string(command)
+	}
+	return words.Printable(text)
+}

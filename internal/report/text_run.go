@@ -1,0 +1,60 @@
+package report
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+)
+
+var outcomeColors = map[outcome]color.Attribute{unreadable: color.FgMagenta, failed: color.FgRed, passed: color.FgGreen}
+
+// section parts what follows from whatever came before.
+func (t *textPrinter) section() {
+	if t.started {
+		t.line("")
+	}
+	t.started = true
+}
+
+func (t *textPrinter) closingTable(run *Run) {
+	// One very long path does not push every other row's text off the screen.
+	const widestPath = 48
+	rows, omitted := run.rows(t.Verbose)
+	var outcomeWidth, pathWidth int
+	for _, r := range rows {
+		outcomeWidth, pathWidth = max(outcomeWidth, len(r.outcome)), max(pathWidth, min(utf8.RuneCountInString(r.path), widestPath))
+	}
+	t.section()
+	for _, r := range rows {
+		what := r.what
+		if !t.Verbose && r.outcome != unreadable {
+			what = words.Shorten(what, textWidth-pathWidth)
+		}
+		t.line("%s  %-*s  %s", t.paint(fmt.Sprintf("%-*s", outcomeWidth, r.outcome), outcomeColors[r.outcome]), pathWidth, t.paint(r.path), t.paint(what))
+	}
+	if len(rows) > 0 {
+		if omitted > 0 {
+			t.line("... and %s (--verbose shows them)", words.Count(omitted, "more log"))
+		}
+		t.line("")
+	}
+	sum := run.totals()
+	t.line("%s %s.", t.paint(sum.describeInputs()+".", color.Bold), sum.describeFindings())
+}
+
+func (t *textPrinter) stale(b *Baseline) {
+	if b == nil || len(b.Stale) == 0 {
+		return
+	}
+	t.line("%s:", t.paint(describeStale(b)))
+	shown := t.upTo(len(b.Stale), maxStale)
+	for _, known := range b.Stale[:shown] {
+		t.line("  %s", t.paint(known.describe()))
+	}
+	if rest := len(b.Stale) - shown; rest > 0 {
+		t.line("  ... and %s more (--verbose shows them)", words.Number(rest))
+	}
+}
