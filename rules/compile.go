@@ -1,0 +1,328 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/checker"
+	exprcompiler "github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+)
+
+// expression is a compiled condition, or a value of a template.
+type expression struct {
+	program *vm.Program
+	result  reflect.Type
+	sure    truth
+}
+
+// compiler rewrites expr's syntax tree so that every field, comparison and condition
+// is a call of one of our functions, which check their own types, count steps, note
+// evidence and know what is unknown. expr then checks and compiles the new tree.
+//
+// It admits only the part of expr that the manual lists. The rest could change with
+// the library, and rule files must mean the same for ever.
+type compiler struct {
+	source     []rune
+	scope      reflect.Type
+	inTemplate bool
+	config     *conf.Config
+	variables  []string
+	// loops counts the any(), all() and the like around the node being rewritten.
+	loops, nodes int
+	fault        *file.Error
+}
+
+// maxNodes bounds the rewritten tree, in which "a < b < c" holds b twice.
+const maxNodes = 50_000
+
+// loopNeutrals gives, for each of expr's loops, the answer for an item that changes nothing.
+var loopNeutrals = map[string]bool{"any": false, "all": true, "none": false, "count": false, "filter": false}
+
+// compile returns an error whose Line counts from the start of the source.
+func compile(source string, scope reflect.Type, inTemplate bool) (*expression, *file.Error) {
+	c := &compiler{source: []rune(source), scope: scope, inTemplate: inTemplate, config: conf.New(struct{}{})}
+	tree, err := parser.Parse(source)
+	if err != nil {
+		return nil, explainSyntax(err, source)
+	}
+	x := &expression{sure: sureAnswer(tree.Node)}
+	if inTemplate {
+		// A count of what the log shows is worth printing, though the list be partial.
+		x.sure = eitherIsSure
+	}
+	if tree.Node = c.rewrite(tree.Node); c.fault != nil {
+		return nil, c.fault.Bind(tree.Source)
+	}
+	if _, err = checker.Check(tree, c.config); err == nil {
+		x.result = c.typeOf(tree.Node)
+		x.program, err = exprcompiler.Compile(tree, c.config)
+	}
+	if err != nil {
+		return nil, explainTypes(err)
+	}
+	return x, nil
+}
+
+func (c *compiler) fail(node ast.Node, format string, args ...any) ast.Node {
+	if c.fault == nil {
+		c.fault = &file.Error{Location: node.Location(), Message: fmt.Sprintf(format, args...)}
+	}
+	return &ast.NilNode{}
+}
+
+// rewrite returns a new tree, and leaves the node as it is.
+func (c *compiler) rewrite(node ast.Node) ast.Node {
+	if c.nodes++; c.nodes > maxNodes {
+		return c.fail(node, "the expression is too large")
+	}
+	rewritten := c.rewriteByKind(node)
+	rewritten.SetLocation(node.Location())
+	return rewritten
+}
+
+func (c *compiler) rewriteAll(nodes []ast.Node) []ast.Node { return each(nodes, c.rewrite) }
+
+func (c *compiler) rewriteByKind(node ast.Node) ast.Node {
+	switch n := node.(type) {
+	case *ast.IntegerNode, *ast.FloatNode, *ast.StringNode, *ast.BoolNode:
+		return n
+	case *ast.PointerNode:
+		if n.Name == "" {
+			return n
+		}
+	case *ast.NilNode:
+		return c.fail(n, "there is no nil; known(x) says whether the log shows x")
+	case *ast.IdentifierNode:
+		if slices.Contains(c.variables, n.Value) {
+			return n
+		}
+		return c.implicitMember(n, n.Value, nil)
+	case *ast.MemberNode:
+		if name, ok := n.Property.(*ast.StringNode); ok {
+			return c.explicitMember(n.Node, name.Value, nil)
+		}
+		return c.index(n)
+	case *ast.CallNode:
+		return c.rewriteCall(n)
+	case *ast.BuiltinNode:
+		return c.rewriteBuiltin(n)
+	case *ast.UnaryNode:
+		if n.Operator == "not" || n.Operator == "!" {
+			return &ast.UnaryNode{Operator: n.Operator, Node: c.condition(n.Node, false)}
+		}
+		return &ast.UnaryNode{Operator: n.Operator, Node: c.rewrite(n.Node)}
+	case *ast.BinaryNode:
+		return c.rewriteBinary(n)
+	case *ast.ArrayNode:
+		return &ast.ArrayNode{Nodes: c.rewriteAll(n.Nodes)}
+	case *ast.ConditionalNode:
+		return &ast.ConditionalNode{Ternary: n.Ternary, Cond: c.rewrite(n.Cond), Exp1: c.rewrite(n.Exp1), Exp2: c.rewrite(n.Exp2)}
+	case *ast.VariableDeclaratorNode:
+		value := c.rewrite(n.Value)
+		c.variables = append(c.variables, n.Name)
+		defer func() { c.variables = c.variables[:len(c.variables)-1] }()
+		return &ast.VariableDeclaratorNode{Name: n.Name, Value: value, Expr: c.rewrite(n.Expr)}
+	}
+	return c.fail(node, "rules do not have this part of expr: %s", words.Shorten(node.String(), 60))
+}
+
+func (c *compiler) rewriteBinary(n *ast.BinaryNode) ast.Node {
+	switch op := n.Operator; op {
+	case "&&", "and", "||", "or":
+		neutral := op == "&&" || op == "and"
+		return &ast.BinaryNode{Operator: op, Left: c.condition(n.Left, neutral), Right: c.condition(n.Right, neutral)}
+	case "==", "!=", "<", "<=", ">", ">=":
+		return c.comparison(n)
+	case "in":
+		return c.membership(n)
+	case "contains", "startsWith", "endsWith", "matches":
+		return c.textTest(n)
+	case "+", "-", "*", "/", "%", "..":
+		arithmetic := &ast.BinaryNode{Operator: op, Left: c.rewrite(n.Left), Right: c.rewrite(n.Right)}
+		arithmetic.SetLocation(n.Location())
+		return c.charged(arithmetic)
+	}
+	return c.fail(n, "rules have no operator %s", n.Operator)
+}
+
+func (c *compiler) rewriteBuiltin(n *ast.BuiltinNode) ast.Node {
+	neutral, isLoop := loopNeutrals[n.Name]
+	switch {
+	case n.Name == "len" || n.Name == "duration":
+		return c.rewriteSimpleBuiltin(n)
+	case !isLoop:
+		return c.implicitMember(n, n.Name, []ast.Node{})
+	case len(n.Arguments) != 2:
+		return c.fail(n, "%s takes a list and a condition; len(list) counts a whole list", n.Name)
+	}
+	items := c.rewrite(n.Arguments[0])
+	c.loops++
+	defer func() { c.loops-- }()
+	body := &ast.PredicateNode{Node: c.condition(n.Arguments[1].(*ast.PredicateNode).Node, neutral)}
+	return &ast.BuiltinNode{Name: n.Name, Arguments: []ast.Node{items, body}}
+}
+
+func (c *compiler) rewriteSimpleBuiltin(n *ast.BuiltinNode) ast.Node {
+	if len(n.Arguments) != 1 {
+		return c.fail(n, "%s takes one argument", n.Name)
+	}
+	if n.Name == "len" {
+		return &ast.BuiltinNode{Name: n.Name, Arguments: c.rewriteAll(n.Arguments)}
+	}
+	literal, written, _ := c.literal(n.Arguments[0])
+	d, err := convertLiteral(literal, written, durationType)
+	if err != nil {
+		return c.fail(n, "%v", err)
+	}
+	return &ast.ConstantNode{Value: d}
+}
+
+// function makes a call of a new function. check gets the types of the arguments, and
+// gives that of the result.
+func (c *compiler) function(check func([]reflect.Type) (reflect.Type, error), run func(*evaluation, []any) any, args ...ast.Node) ast.Node {
+	name := "$" + strconv.Itoa(len(c.config.Functions))
+	c.config.Functions[name] = &builtin.Function{
+		Name:     name,
+		Validate: func([]reflect.Type) (reflect.Type, error) { return check(each(args, c.typeOf)) },
+		Func:     func(values ...any) (any, error) { return run(values[0].(env).evaluation, values[1:]), nil },
+	}
+	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: append([]ast.Node{&ast.IdentifierNode{Value: "$env"}}, args...)}
+}
+
+// typeOf gives a checked node's type. expr keeps that of a filtered list's items apart.
+func (c *compiler) typeOf(node ast.Node) reflect.Type {
+	if nature := node.Nature(); node.Type().Kind() == reflect.Slice {
+		if item := nature.Elem(&c.config.NtCache); item.Type != nil {
+			return reflect.SliceOf(item.Type)
+		}
+	}
+	return node.Type()
+}
+
+func gives(t reflect.Type) func([]reflect.Type) (reflect.Type, error) {
+	return func([]reflect.Type) (reflect.Type, error) { return t, nil }
+}
+
+// begin makes the call that opens a condition, to stand before it as an argument.
+func (c *compiler) begin() ast.Node {
+	return c.function(gives(boolType), func(e *evaluation, _ []any) any { e.begin(); return true })
+}
+
+// condition rewrites an operand of a logical operator or a loop.
+func (c *compiler) condition(node ast.Node, neutral bool) ast.Node {
+	sure := sureAnswer(node)
+	call := c.function(func(types []reflect.Type) (reflect.Type, error) {
+		return boolType, mustBeCondition(node.String(), types[1])
+	},
+		func(e *evaluation, args []any) any { return e.operand(args[1].(bool), sure, neutral) }, c.begin(), c.rewrite(node))
+	call.SetLocation(node.Location())
+	return call
+}
+
+func mustBeCondition(source string, t reflect.Type) error {
+	if t == boolType {
+		return nil
+	}
+	return fmt.Errorf("%s is %s, not a condition; compare it with something", words.Shorten(source, 60), a(t))
+}
+
+// a names a type with its article.
+func a(t reflect.Type) string {
+	switch name := typeName(t); {
+	case name == "text" || name == "mixed values":
+		return name
+	case strings.ContainsRune("aeiou", rune(name[0])):
+		return "an " + name
+	default:
+		return "a " + name
+	}
+}
+
+// charged spends a step on each item or letter of the node's value.
+func (c *compiler) charged(node ast.Node) ast.Node {
+	return c.function(func(types []reflect.Type) (reflect.Type, error) { return types[0], nil }, func(e *evaluation, args []any) any {
+		if v := reflect.ValueOf(args[0]); v.Kind() == reflect.Slice || v.Kind() == reflect.String {
+			e.spend(v.Len())
+		}
+		return args[0]
+	}, node)
+}
+
+// sureAnswer says which of a condition's answers no unknown operand or missing item can change.
+func sureAnswer(node ast.Node) truth {
+	switch n := node.(type) {
+	case *ast.BuiltinNode:
+		switch n.Name {
+		case "any":
+			return trueIsSure
+		case "all", "none":
+			return falseIsSure
+		}
+	case *ast.BinaryNode:
+		_, limit := n.Right.(*ast.IntegerNode)
+		counter, _ := n.Left.(*ast.BuiltinNode)
+		counts := limit && counter != nil && (counter.Name == "count" || counter.Name == "len")
+		switch op := n.Operator; {
+		case op == "||", op == "or", op == "in", counts && (op == ">" || op == ">="):
+			return trueIsSure
+		case op == "&&", op == "and", counts && (op == "<" || op == "<="):
+			return falseIsSure
+		}
+	}
+	return neitherIsSure
+}
+
+func asFileError(err error) *file.Error {
+	if fault, ok := errors.AsType[*file.Error](err); ok {
+		return fault
+	}
+	return &file.Error{Line: 1, Message: err.Error()}
+}
+
+// syntaxHints pairs a part of expr's message with what usually causes it.
+var syntaxHints = map[string]string{
+	`Operator("=")`:           "write == to compare",
+	`Identifier("AND")`:       "write and in lower case",
+	`Identifier("OR")`:        "write or in lower case",
+	`Identifier("like")`:      `write like(text, "glob")`,
+	"invalid char escape":     "put backticks round text that holds a backslash: `C:\\Windows`",
+	"invalid hex literal":     `put quotes round a 64-bit address: "0xfffff80000000000"`,
+	"bad number syntax":       `put quotes round a duration, such as "30s", and 0x before a hexadecimal number`,
+	"literal not terminated":  `close the quotes; and YAML drops what follows " #", unless the value stands below "when: |"`,
+	"unexpected token EOF":    `the expression ends too soon; YAML drops what follows " #", unless the value stands below "when: |"`,
+	`unexpected token Number`: `put quotes round a version, such as "2.3.1"`,
+	`Operator("&")`:           "write && for and, or has_bits(value, mask)",
+}
+
+func explainSyntax(err error, source string) *file.Error {
+	fault := asFileError(err)
+	for _, part := range slices.Sorted(maps.Keys(syntaxHints)) {
+		if strings.Contains(fault.Message, part) {
+			fault.Message += "; " + syntaxHints[part]
+			return fault
+		}
+	}
+	fault.Message += " in " + strconv.Quote(words.Shorten(strings.TrimSpace(source), 60))
+	return fault
+}
+
+// explainTypes takes Go's names out of the messages of expr's own checks.
+func explainTypes(err error) *file.Error {
+	fault := asFileError(err)
+	fault.Message = strings.NewReplacer("rules.moduleName", "name", "rules.imageName", "name", "rules.functionName", "name", "rules.", "", "model.", "",
+		"time.Duration", "duration", "float64", "number", " int ", " number ", " int)", " number)", "string", "text", "[]", "list of ").Replace(fault.Message)
+	return fault
+}

@@ -1,0 +1,306 @@
+package rules
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+	"github.com/dumpscan/dumpscan/patterns"
+)
+
+// maxItems is as many subjects as a finding lists.
+const maxItems = 200
+
+// group is the items that match with one signature, which make one finding.
+type group struct {
+	signature string
+	// first is the item that the templates speak of, and cited is what its match rests on.
+	first entity
+	cited []citation
+	// matched is the first frame that the condition found, and blamed the frame that
+	// matters from there outward.
+	matched, blamed frame
+
+	items   []entity
+	count   int
+	threads map[*model.Thread]bool
+	// echoes counts the stacks of no known thread that !analyze or .ecxr printed,
+	// which are most likely some counted thread's again.
+	echoes int
+}
+
+func (g *group) add(item entity, count int) {
+	if g.count += count; len(g.items) < maxItems {
+		g.items = append(g.items, item)
+	}
+}
+
+// addTrace counts each thread once, however many of its stacks match.
+func (g *group) addTrace(trace *model.Trace) {
+	if g.threads[trace.Thread] {
+		return
+	}
+	if g.threads == nil {
+		g.threads = map[*model.Thread]bool{}
+	}
+	g.threads[trace.Thread] = true
+	if (trace.Kind == model.AnalyzeTrace || trace.Kind == model.ContextTrace) && trace.Thread.Label() == "" {
+		g.echoes++
+	}
+	g.add(stack{trace}, 1+int(trace.Unnamed))
+}
+
+// groupOf files an item for which the condition has just held.
+func (s *search) groupOf(item entity) (*group, error) {
+	g := &group{first: item, cited: slices.Clone(s.cited), count: 1}
+	for _, c := range g.cited {
+		if f, ok := c.about.(frame); ok {
+			g.matched = f
+			break
+		}
+	}
+	from := g.matched
+	if owner, ok := item.(stacked); ok && from.trace == nil {
+		if traces := owner.traces(s.evaluation); len(traces) > 0 {
+			from = frame{trace: traces[0]}
+		}
+	}
+	if from.trace != nil {
+		g.blamed = frameAt(from.trace, s.frames.Culprit(from.trace.Stack, from.index))
+	}
+	signature, err := s.signature(g, from)
+	if earlier := s.bySignature[signature]; earlier != nil || err != nil {
+		return earlier, err
+	}
+	// The user's own modules are preferred only now, since no option may change a signature.
+	if from.trace != nil {
+		g.blamed = frameAt(from.trace, s.pass.Toolkit().Culprit(from.trace.Stack, from.index))
+	}
+	if s.bySignature == nil {
+		s.bySignature = map[string]*group{}
+	}
+	g.signature, g.count = signature, 0
+	s.bySignature[signature], s.groups = g, append(s.groups, g)
+	return g, nil
+}
+
+// signature goes into fingerprints, which users keep in baselines. It must never change.
+func (s *search) signature(g *group, from frame) (string, error) {
+	if t := s.compiled.signature; t != nil {
+		s.group = g
+		values, _, err := t.fill(s.evaluation, g.first, s.spellForSignature)
+		if err != nil {
+			return "", err
+		}
+		return t.join(values), nil
+	}
+	var kind, where string
+	if from.trace != nil {
+		where = s.frames.Signature(from.trace.Stack, from.index)
+	}
+	switch item := g.first.(type) {
+	case thread:
+		kind = s.pass.Toolkit().ImageKey(item.Image)
+	case process:
+		return s.pass.Toolkit().ImageKey(item.Image), nil
+	case module:
+		return model.ModuleKey(item.Name), nil
+	case exception:
+		if kind = item.name(); item.native != nil {
+			kind = item.native.Name()
+		}
+	case bugcheck:
+		kind = item.Kind().String()
+	case target:
+		return "", nil
+	}
+	return strings.TrimSpace(kind + " " + where), nil
+}
+
+func (s *search) spellForSignature(value any, t reflect.Type) string {
+	switch v := value.(type) {
+	case frame:
+		return knowledge.SiteSignature(v.site())
+	case module:
+		return model.ModuleKey(v.Name)
+	case moduleName:
+		return model.ModuleKey(string(v))
+	case imageName:
+		return s.pass.Toolkit().ImageKey(string(v))
+	}
+	return s.spell(value, t)
+}
+
+func (s *search) report() error {
+	for _, g := range s.groups {
+		g.count = max(1, g.count-g.echoes)
+	}
+	slices.SortStableFunc(s.groups, func(a, b *group) int { return b.count - a.count })
+	for _, g := range s.groups {
+		if s.rule.MinCount.Line != 0 && float64(g.count) < s.pass.Threshold(minCount) {
+			break
+		}
+		f, err := s.describe(g)
+		if err != nil {
+			return err
+		}
+		if s.related(s.rule.Unless, &f) == nil {
+			s.pass.Link(s.related(s.rule.CausedBy, &f), s.pass.Report(f))
+		}
+	}
+	s.reportGap()
+	return nil
+}
+
+func (s *search) describe(g *group) (patterns.Finding, error) {
+	f := patterns.Finding{Signature: g.signature, Confidence: patterns.Confidence(s.rule.Confidence)}
+	s.gather(g, &f)
+	var failure error
+	s.group = g
+	fill := func(t *template) ([]string, int) {
+		values, unknown, err := t.fill(s.evaluation, g.first, s.spell)
+		if failure = cmp.Or(failure, err); err != nil {
+			return make([]string, len(t.values)), 1
+		}
+		return values, unknown
+	}
+	if f.Summary = s.defaultSummary(g); s.compiled.summary != nil {
+		values, _ := fill(s.compiled.summary)
+		f.Summary = s.compiled.summary.join(values)
+	}
+	for _, t := range s.compiled.details {
+		if values, unknown := fill(t); unknown == 0 {
+			f.Details = append(f.Details, t.join(values))
+		}
+	}
+	if s.rule.Link.Value != "" {
+		f.Details = append(f.Details, "See "+s.rule.Link.Value)
+	}
+	for _, t := range s.compiled.next {
+		if values, unknown := fill(t); unknown == 0 && t.command(values) != "" {
+			f.Next = append(f.Next, t.command(values))
+		}
+	}
+	if f.Next == nil {
+		f.Next = s.defaultCommands(g)
+	}
+	return f, failure
+}
+
+// gather gives the finding its subjects, evidence and blame.
+func (s *search) gather(g *group, f *patterns.Finding) {
+	cite := func(line model.Line) { f.Evidence = append(f.Evidence, patterns.Evidence{Line: line}) }
+	for _, item := range g.items {
+		f.Subjects = append(f.Subjects, item.subject(s.evaluation))
+	}
+	// The first line of a stack or a target says nothing that a cited line does not say better.
+	switch first := g.first.(type) {
+	case stack:
+		if first.Thread.Label() != "" {
+			cite(first.Thread.Line)
+		}
+	case target:
+	case exception:
+		f.Subjects = append(f.Subjects, thread{first.thread()}.subject(s.evaluation))
+		cite(first.line())
+	default:
+		cite(first.line())
+	}
+	for _, c := range g.cited {
+		f.Subjects = append(f.Subjects, c.about.subject(s.evaluation))
+		cite(c.line)
+	}
+	if g.blamed.trace != nil {
+		f.Blame = s.pass.Toolkit().Blame(g.blamed.site())
+		cite(g.blamed.line())
+	}
+	if f.Evidence == nil {
+		cite(g.first.line())
+	}
+	for _, item := range g.items[1:] {
+		if other, ok := item.(stack); ok {
+			item = thread{other.Thread}
+		}
+		cite(item.line())
+	}
+}
+
+func (s *search) defaultSummary(g *group) string {
+	title, what := words.Printable(s.rule.Title.Value), g.first.label(s.evaluation)
+	if _, isTarget := g.first.(target); isTarget {
+		return title
+	}
+	if g.count > 1 {
+		what += " and " + words.Number(g.count-1) + " more"
+	}
+	if g.matched.trace != nil {
+		what += ", in " + g.matched.label(s.evaluation)
+	}
+	return title + ": " + what
+}
+
+func (s *search) defaultCommands(g *group) []patterns.Command {
+	var commands []patterns.Command
+	if _, isTarget := g.first.(target); !isTarget || len(g.cited) == 0 {
+		commands = append(commands, g.first.command(s.evaluation))
+	}
+	for _, c := range g.cited[:min(len(g.cited), 3)] {
+		if _, isFrame := c.about.(frame); !isFrame {
+			commands = append(commands, c.about.command(s.evaluation))
+		}
+	}
+	return commands
+}
+
+// related returns the first finding of the patterns that is about the same thing as f,
+// or nil. Findings that name no kind of thing in common may be, so they count too.
+func (s *search) related(ids []reference, f *patterns.Finding) *patterns.Finding {
+	for _, id := range ids {
+		for _, other := range s.pass.Found(id.Value) {
+			if sameMatter(f, other) {
+				return other
+			}
+		}
+	}
+	return nil
+}
+
+func sameMatter(f, other *patterns.Finding) bool {
+	compared := false
+	for _, kind := range []patterns.SubjectKind{patterns.ThreadSubject, patterns.ProcessSubject, patterns.ModuleSubject} {
+		mine, theirs := identities(f, kind), identities(other, kind)
+		if slices.ContainsFunc(mine, func(s identity) bool { return slices.Contains(theirs, s) }) {
+			return true
+		}
+		compared = compared || len(mine) > 0 && len(theirs) > 0
+	}
+	return !compared
+}
+
+type identity struct {
+	address model.Address
+	tid     model.ID
+	number  int
+	name    string
+}
+
+func identities(f *patterns.Finding, kind patterns.SubjectKind) (all []identity) {
+	for _, s := range f.Subjects {
+		switch {
+		case s.Kind != kind:
+		case kind == patterns.ModuleSubject:
+			all = append(all, identity{name: model.ModuleKey(s.Name)})
+		case s.Address != 0:
+			all = append(all, identity{address: s.Address})
+		case s.TID != 0:
+			all = append(all, identity{tid: s.TID})
+		case s.Number != nil:
+			all = append(all, identity{number: *s.Number})
+		}
+	}
+	return all
+}
