@@ -112,5 +112,6 @@ func encodeJSON(value any, margin, indent string) ([]byte, error) {
 			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	return out, nil
+	// CI systems obey "##vso[" and its like wherever it stands in a job's output.
+	return bytes.ReplaceAll(out, []byte("##"), []byte(`#\u0023`)), nil
 }

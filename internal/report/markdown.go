@@ -183,7 +183,7 @@ func markdownCode(text string) string {
 // so that the source stays readable where it is not rendered.
 func markdownText(text string) string {
 	var b strings.Builder
-	runes := []rune(words.Printable(text))
+	runes := []rune(strings.TrimSpace(words.Printable(text)))
 	isWord := func(i int) bool {
 		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
 	}

@@ -51,7 +51,12 @@ type textPrinter struct {
 }
 
 func (t *textPrinter) line(format string, args ...any) {
-	fmt.Fprintf(t.out, format+"\n", args...)
+	text := fmt.Sprintf(format, args...)
+	// GitHub Actions obeys a line that starts with "::".
+	if strings.HasPrefix(strings.TrimSpace(text), "::") {
+		text = strings.Replace(text, "::", "...::", 1)
+	}
+	fmt.Fprintln(t.out, text)
 }
 
 // paint makes text safe for a terminal, and then colours it.

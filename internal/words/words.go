@@ -123,9 +123,14 @@ func Shorten(text string, limit int) string {
 	return string([]rune(text)[:max(0, limit-3)]) + "..."
 }
 
-// Printable replaces whatever could make a terminal do more than print. Text from
-// a log is clean already; file names and rule files are not.
+// ciCommands defuses what CI systems obey wherever it stands in a job's output.
+var ciCommands = strings.NewReplacer("##vso[", "## vso[", "##[", "## [", "##teamcity[", "## teamcity[")
+
+// Printable replaces whatever could make a terminal or a CI system do more than print.
 func Printable(text string) string {
+	if strings.Contains(text, "##") {
+		text = ciCommands.Replace(text)
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\t' || r == '\n':
