@@ -8,7 +8,7 @@ import (
 )
 
 func bannerGrammars() []*grammar {
-	return []*grammar{form[debuggerBanner](), form[dumpFileLine](), form[dumpKindLine](), form[versionLine](), form[uptimeLine](), form[machineLine]()}
+	return []*grammar{form[debuggerBanner](), form[dumpFileLine](), form[dumpKindLine](), form[versionLine](), form[uptimeLine](), form[machineLine](), form[systemRow]()}
 }
 
 // debuggerBanner starts a session.
