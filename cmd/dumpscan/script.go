@@ -1,5 +1,97 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
 
-func newScriptCommand() *cobra.Command { return &cobra.Command{Use: "script", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/dumpscan/dumpscan"
+	"github.com/dumpscan/dumpscan/internal/report"
+	"github.com/dumpscan/dumpscan/internal/script"
+	"github.com/dumpscan/dumpscan/internal/words"
+)
+
+type scriptFlags struct {
+	viewFlags
+	rules  ruleFlags
+	next   string
+	target int
+}
+
+func newScriptCommand() *cobra.Command {
+	f := &scriptFlags{}
+	var names []string
+	var completions []cobra.Completion
+	long := "Print a debugger script, and the cdb or kd line that runs it.\n\n"
+	for _, kind := range script.Kinds {
+		names, completions = append(names, kind.Name), append(completions, cobra.CompletionWithDesc(kind.Name, kind.About))
+		long += fmt.Sprintf("  %-11s %s\n", kind.Name, kind.About)
+	}
+	cmd := &cobra.Command{
+		Use:   "script " + strings.Join(names, "|") + " | --next LOG",
+		Short: "Print a debugger script that writes a whole log, or that follows one up",
+		Long:  long + "\nWith --next, print the commands that a log's findings and gaps call for.",
+		Example: `  dumpscan script kernel -o kernel.txt
+  dumpscan script --next session.log -o next.txt`,
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: completions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case f.next != "" && len(args) > 0:
+				return errors.New("give a kind of target or --next LOG, not both")
+			case f.next != "":
+				return f.followUp(cmd)
+			case f.target != 0:
+				return errors.New("--target goes with --next LOG")
+			case len(args) == 0:
+				return fmt.Errorf("name the kind of target, one of %s, or give --next LOG", strings.Join(names, ", "))
+			}
+			i := slices.Index(names, args[0])
+			if i < 0 {
+				return fmt.Errorf("there is no script %q; use one of %s, or --next LOG", args[0], strings.Join(names, ", "))
+			}
+			return f.output.write(cmd, func(w io.Writer) error { return f.print(cmd, w, script.Kinds[i].Collect()) })
+		},
+	}
+	f.register(cmd)
+	f.rules.register(cmd)
+	cmd.Flags().StringVar(&f.next, "next", "", "print the follow-up commands for this `log`")
+	cmd.Flags().IntVar(&f.target, "target", 0, "with --next, the `number` of the dump or session in the log (default: the last)")
+	return cmd
+}
+
+func (f *scriptFlags) followUp(cmd *cobra.Command) error {
+	detectors, err := f.rules.detectors()
+	if err != nil {
+		return err
+	}
+	return f.show(cmd, []string{f.next}, dumpscan.Options{Detectors: detectors}, func(w io.Writer, reports []*dumpscan.Report) error {
+		r := reports[0]
+		target, err := pickTarget(r, f.target, len(r.Targets))
+		if err != nil {
+			return err
+		}
+		s := script.Next(r, target)
+		if len(r.Targets) > 1 {
+			s.About = append(s.About, fmt.Sprintf("This is for target %d of %s; --target picks another.", target, words.Number(len(r.Targets))))
+		}
+		return f.print(cmd, w, s)
+	})
+}
+
+func (f *scriptFlags) print(cmd *cobra.Command, w io.Writer, s *script.Script) error {
+	if !f.output.toStdout() && !f.json() {
+		s.SaveAs(f.output.path)
+		if s.Run != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Run it with:", words.Printable(s.Run))
+		}
+	}
+	if f.json() {
+		return report.ScriptJSON(w, s)
+	}
+	return s.Write(w, cmd.ErrOrStderr())
+}

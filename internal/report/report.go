@@ -29,6 +29,7 @@ var Formats = []Format{
 	{Name: "markdown", Extensions: []string{".md", ".markdown"}, Write: Markdown},
 	{Name: "junit", Extensions: []string{".xml"}, Write: JUnit},
 	{Name: "sarif", Extensions: []string{".sarif", ".sarif.json"}, Write: SARIF},
+	{Name: "html", Extensions: []string{".html", ".htm"}, Write: HTML, NeedsModel: true, Context: htmlContext},
 }
 
 // Options adjusts the printers.

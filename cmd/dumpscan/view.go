@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dumpscan/dumpscan"
+	"github.com/dumpscan/dumpscan/internal/report"
+	"github.com/dumpscan/dumpscan/internal/words"
+)
+
+// viewFlags are the flags of the commands that show a log and pass no verdict on it.
+type viewFlags struct {
+	input  inputFlags
+	output outputFlags
+	format *choice
+}
+
+func (f *viewFlags) register(cmd *cobra.Command) {
+	f.input.register(cmd)
+	f.output.register(cmd)
+	f.format = addChoice(cmd, "format", "the output's format", "text", "json")
+}
+
+func (f *viewFlags) json() bool { return f.format.value == "json" }
+
+// options lifts the printers' limits if all is set.
+func (f *viewFlags) options(all bool) report.Options {
+	return report.Options{Color: f.output.colored(), Verbose: all}
+}
+
+// show analyses the logs and prints a view of them. What a cut archive did hold is
+// shown before its error is returned.
+func (f *viewFlags) show(cmd *cobra.Command, paths []string, options dumpscan.Options, print func(io.Writer, []*dumpscan.Report) error) error {
+	if err := f.output.check(paths...); err != nil {
+		return err
+	}
+	var reports []*dumpscan.Report
+	var cut error
+	for _, path := range paths {
+		r, err := f.input.analyze(cmd, path, options)
+		if r == nil {
+			return err
+		}
+		reports, cut = append(reports, r), cmp.Or(cut, err)
+	}
+	return cmp.Or(f.output.write(cmd, func(w io.Writer) error { return print(w, reports) }), cut)
+}
+
+// pickTarget checks the value of --target, where zero asks for the default.
+func pickTarget(r *dumpscan.Report, asked, fallback int) (int, error) {
+	if asked < 0 || asked > len(r.Targets) {
+		return 0, fmt.Errorf("there is no target %d: %s holds %s", asked, report.DisplayPath(r.Path), words.Count(len(r.Targets), "target"))
+	}
+	return cmp.Or(asked, fallback), nil
+}

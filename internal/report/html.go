@@ -1,0 +1,224 @@
+package report
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dumpscan/dumpscan/internal/script"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+	"github.com/dumpscan/dumpscan/patterns"
+)
+
+var (
+	//go:embed page/page.html
+	pageMarkup string
+	//go:embed page/page.css
+	pageStyle string
+	//go:embed page/page.js
+	pageScript string
+)
+
+const (
+	// htmlContext is how many lines open on each side of a cited one.
+	htmlContext = 6
+	// pageBytes is what the parts that grow with a log may take in all, which keeps a page under 10 MB.
+	pageBytes = 8 << 20
+	// maxPagePerPattern is how many findings of one pattern the page tells.
+	maxPagePerPattern = 25
+	maxPageTargets    = 6
+	maxPageGaps       = 30
+	maxPageText       = 600
+)
+
+// html/template escapes each value for the place in which it stands, so text from a
+// log is never markup. The page's own style and script are the only trusted values.
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"count": words.Count[int], "number": words.Number[int], "use": script.UseOf, "path": DisplayPath,
+	}).Parse(pageMarkup))
+})
+
+type page struct {
+	Title, Version, Policy string
+	Style                  template.CSS
+	Script                 template.JS
+	Inputs                 []*pageInput
+}
+
+type pageInput struct {
+	*Input
+	// ID starts the id of each of its elements.
+	ID    string
+	About string
+	// Lead is the finding that the verdict gives, or nil when there is no fault.
+	Lead *pageFinding
+	// Level is the worst severity, or else "none".
+	Level, Totals string
+	Stories       []*pageFinding
+	// Untold counts the findings for which there was no room.
+	Untold  int
+	Gaps    []patterns.NotChecked
+	Missing []patterns.NotChecked
+	Views   []*pageTarget
+}
+
+type pageFinding struct {
+	patterns.Finding
+	Anchor, Title, Place, Blamed, Explanation string
+	Quotes                                    []pageQuote
+	Consequences                              []*pageFinding
+	Open                                      bool
+}
+
+// pageQuote is a cited line, and the lines around it.
+type pageQuote struct {
+	patterns.Evidence
+	Around []patterns.Evidence
+}
+
+// HTML writes one self-contained page, which works offline and makes no request.
+func HTML(w io.Writer, run *Run, _ Options) error {
+	// A browser turns CRLF into LF before it hashes, and a checkout on Windows can have CRLF.
+	style, code := strings.ReplaceAll(pageStyle, "\r", ""), strings.ReplaceAll(pageScript, "\r", "")
+	p := page{Title: words.Count(len(run.Inputs), "log"), Version: run.Version, Style: template.CSS(style), Script: template.JS(code)}
+	p.Policy = fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src '%s'; script-src '%s'", sourceHash(style), sourceHash(code))
+	for i := range run.Inputs {
+		p.Inputs = append(p.Inputs, newPageInput(run, i))
+	}
+	if len(run.Inputs) == 1 {
+		p.Title = DisplayPath(run.Inputs[0].Path)
+	}
+	return pageTemplate().Execute(w, p)
+}
+
+func sourceHash(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+// allowance is the bytes that a part of the page may still take.
+type allowance int
+
+// spend pays for an element, whose own markup takes overhead, and for its texts as
+// they are once escaped. It reports whether they fit.
+func (a *allowance) spend(overhead int, texts ...string) bool {
+	cost := overhead
+	for _, text := range texts {
+		cost += len(text)
+		for _, c := range []byte(text) {
+			if strings.IndexByte(`<>&'"+`, c) >= 0 {
+				cost += len("&#34;") - 1
+			}
+		}
+	}
+	if cost > int(*a) {
+		return false
+	}
+	*a -= allowance(cost)
+	return true
+}
+
+// clip makes text from a log fit to show.
+func clip(text string) string { return words.Shorten(words.Printable(text), maxPageText) }
+
+func newPageInput(run *Run, index int) *pageInput {
+	input := &run.Inputs[index]
+	p := &pageInput{Input: input, ID: fmt.Sprint("log", index+1), Level: "none", About: words.Count(len(input.Targets), "target")}
+	if len(input.Targets) == 1 {
+		p.About = DescribeTarget(input.Targets[0])
+	}
+	share := allowance(pageBytes / len(run.Inputs))
+	room := share * 2 / 5
+	counts := map[patterns.Severity]int{}
+	for _, f := range input.Findings {
+		counts[f.Severity]++
+	}
+	p.Totals = fmt.Sprintf("%s, %s, %s", words.Count(counts[patterns.Error], "error"), words.Count(counts[patterns.Warning], "warning"), words.Count(counts[patterns.Info], "note"))
+	teller := &storyTeller{run: run, input: p, room: &room, consequences: Consequences(input.Findings), told: map[string]int{}}
+	p.Stories = teller.tell(0)
+	p.Untold = len(input.Findings) - teller.total
+	for _, severity := range []patterns.Severity{patterns.Warning, patterns.Error} {
+		if counts[severity] > 0 && len(p.Stories) > 0 {
+			p.Lead, p.Level = p.Stories[0], severity.String()
+		}
+	}
+	for _, gap := range input.NotChecked {
+		list := map[bool]*[]patterns.NotChecked{false: &p.Gaps, true: &p.Missing}[gap.Absent]
+		if gap.Reason = clip(gap.Reason); len(*list) < maxPageGaps && !slices.ContainsFunc(*list, func(other patterns.NotChecked) bool { return other.Reason == gap.Reason }) && room.spend(300*(1+len(gap.Run)), gap.Reason) {
+			*list = append(*list, gap)
+		}
+	}
+	if input.Log != nil {
+		shown := min(len(input.Targets), maxPageTargets)
+		for target := range shown {
+			p.Views = append(p.Views, newPageTarget(p, target+1, share*3/5/allowance(shown)))
+		}
+	}
+	return p
+}
+
+// storyTeller nests each finding under its cause, for as long as there is room.
+type storyTeller struct {
+	run          *Run
+	input        *pageInput
+	room         *allowance
+	consequences map[int][]patterns.Finding
+	told         map[string]int
+	total        int
+}
+
+func (t *storyTeller) tell(cause int) (stories []*pageFinding) {
+	for _, f := range t.consequences[cause] {
+		if t.told[f.Pattern]++; t.told[f.Pattern] > maxPagePerPattern {
+			continue
+		}
+		story := &pageFinding{Finding: f, Anchor: fmt.Sprintf("%s-finding%d", t.input.ID, f.ID), Place: Place(&t.input.Report, f), Open: cause == 0 && f.Severity > patterns.Info && len(stories) < 3}
+		story.Summary, story.Details = clip(f.Summary), nil
+		for _, detail := range f.Details[:min(len(f.Details), 100)] {
+			story.Details = append(story.Details, clip(detail))
+		}
+		if i := slices.IndexFunc(t.run.Detectors, func(d patterns.Detector) bool { return d.ID == f.Pattern }); i >= 0 {
+			story.Title, story.Explanation = t.run.Detectors[i].Title, t.run.Detectors[i].Explanation
+		}
+		if f.Blame != nil {
+			story.Blamed = clip(DescribeBlame(f.Blame))
+		}
+		// The verdict is told whatever it costs.
+		if !t.room.spend(1000+400*len(f.Next), slices.Concat(story.Details, []string{story.Summary, story.Explanation, story.Blamed, fmt.Sprint(f.Next)})...) && t.total > 0 {
+			continue
+		}
+		t.total++
+		story.Quotes = t.quote(f.Evidence)
+		story.Consequences = t.tell(f.ID)
+		stories = append(stories, story)
+	}
+	return stories
+}
+
+func (t *storyTeller) quote(evidence []patterns.Evidence) (quotes []pageQuote) {
+	for _, e := range evidence {
+		quote := pageQuote{Evidence: patterns.Evidence{Line: e.Line, Text: clip(shortenQuote(strings.Join(strings.Fields(e.Text), " ")))}}
+		if !t.room.spend(250, quote.Text) {
+			break
+		}
+		for line := e.Line - htmlContext; line <= e.Line+htmlContext; line++ {
+			if text := clip(t.input.Excerpt[line]); text != "" && t.room.spend(70, text) {
+				quote.Around = append(quote.Around, patterns.Evidence{Line: line, Text: text})
+			}
+		}
+		quotes = append(quotes, quote)
+	}
+	slices.SortFunc(quotes, func(a, b pageQuote) int { return int(a.Line - b.Line) })
+	return quotes
+}
+
+// Cites reports whether the line is the cited one, among those around it.
+func (q pageQuote) Cites(line model.Line) bool { return line == q.Line }

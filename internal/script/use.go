@@ -1,0 +1,108 @@
+package script
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dumpscan/dumpscan/patterns"
+)
+
+// Use says what becomes of a command's output.
+type Use string
+
+// The uses.
+const (
+	// Read output goes into the model, so adding it to a log can change the findings.
+	Read Use = "read"
+	// Setup commands print nothing of interest, and prepare for those after them.
+	Setup Use = "setup"
+	// ForUser output is for a person to read.
+	ForUser Use = "for-user"
+	// ByHand commands change or resume the target, or hold a blank to fill in. No script runs them.
+	ByHand Use = "by-hand"
+)
+
+// Commands are listed by [name]. One that is listed nowhere is for the user to read.
+var (
+	readCommands = strings.Fields(`|| vertarget .time k ~ lm !process !sprocess !session !thread !stacks !uniqstack !peb !dlls !lmi !for_each_module dps dds dqs dt
+		!analyze .bugcheck .lastevent .exr .ecxr .trap .exptr r !locks !cs !running !runaway !vm !poolused !address !heap !handle
+		!clrstack !threads !clrthreads !pstacks !pe !syncblk !threadpool !finalizequeue !eeheap !dumpheap !modules !for_each_thread`)
+	setupCommands = strings.Fields(`.load .loadby .reload .symfix .sympath .effmach .thread .process .cxr .frame ~s !sw !setthread .kframes`)
+	// contextCommands change what the commands after them print.
+	contextCommands = strings.Fields(`.effmach .thread .process .cxr .ecxr .trap .exptr .tss .frame ~s !sw !setthread`)
+	byHandCommands  = strings.Fields(`g gn gh gu p t q bp bu ba bm sxe sxd sxn sxi .restart .reboot .crash .kill .dump .shell .attach .detach !gflag ~m ~n ~f ~u eb ew ed eq`)
+)
+
+// name reduces a command to its first word, as [model.Command] does, but with a "!"
+// before the commands of dotnet-dump.
+func name(command patterns.Command) string {
+	text := strings.ToLower(strings.TrimSpace(string(command)))
+	if rest, ok := strings.CutPrefix(text, "~"); ok {
+		if _, after, found := strings.Cut(rest, "]"); found {
+			rest = after
+		}
+		switch rest = strings.TrimLeft(rest, "0123456789*.# "); {
+		case len(rest) <= 1 && rest != "k" && rest != "r":
+			return "~" + rest
+		case rest[0] == 'e':
+			rest = strings.TrimSpace(rest[1:])
+		}
+		text = rest
+	}
+	word, _, _ := strings.Cut(text, " ")
+	switch {
+	case word == "":
+	case word[0] == '!':
+		return "!" + word[max(0, strings.LastIndexByte(word, '.'))+1:]
+	case word[0] == 'k' && strings.Trim(word[1:], "bcfnpvlm0123456789") == "":
+		return "k"
+	case strings.HasPrefix(word, "lm"):
+		return "lm"
+	case slices.Contains(readCommands, "!"+word), word == "setthread":
+		return "!" + word
+	}
+	return word
+}
+
+// parts splits a line of commands. The body of a loop, in quotes, stays with the loop.
+func parts(command patterns.Command) (all []patterns.Command) {
+	if strings.Contains(string(command), `"`) {
+		return []patterns.Command{command}
+	}
+	for part := range strings.SplitSeq(string(command), ";") {
+		all = append(all, patterns.Command(strings.TrimSpace(part)))
+	}
+	return all
+}
+
+// UseOf says what becomes of a command's output. For a line of several commands, it
+// is the use that asks most of the user.
+func UseOf(command patterns.Command) Use {
+	order := []Use{Setup, Read, ForUser, ByHand}
+	most := 0
+	for _, part := range parts(command) {
+		most = max(most, slices.Index(order, useOfOne(part)))
+	}
+	return order[most]
+}
+
+func useOfOne(command patterns.Command) Use {
+	word, text := name(command), string(command)
+	switch {
+	case word == "!gflag" && !strings.ContainsAny(text, "+-"):
+		return Read
+	case slices.Contains(byHandCommands, word), strings.Contains(text, " <") && strings.Contains(text, ">"), word == "!htrace" && strings.Contains(text, "-enable"):
+		return ByHand
+	case word == ".cxr" && text != word:
+		return Read
+	case slices.Contains(setupCommands, word), word == "r" && strings.Contains(text, "$t"):
+		return Setup
+	case slices.Contains(readCommands, word):
+		return Read
+	}
+	return ForUser
+}
+
+func changesContext(command patterns.Command) bool {
+	return slices.ContainsFunc(parts(command), func(part patterns.Command) bool { return slices.Contains(contextCommands, name(part)) })
+}
