@@ -40,13 +40,26 @@ type BlockSize struct {
 	Percent Optional[float64]
 }
 
+// BusyBlock is one busy block of a native heap.
+type BusyBlock struct {
+	Line Line
+	// Address and Size are those that the program was given.
+	Address Address
+	Size    uint64
+	// Class is the C++ class whose virtual table the block starts with, from ClassLine, or empty.
+	Class     string
+	ClassLine Line
+	// Allocation is the stack that allocated it, or nil.
+	Allocation *Trace
+}
+
 // ManagedHeap is the statistics of one !dumpheap.
 type ManagedHeap struct {
 	// Filtered is set when the command asked for some types, sizes or addresses only.
 	Listing
 	// Dead is set for !dumpheap -dead, which counts garbage.
 	Dead bool
-	// Types is in log order, which is smallest first. Of a long table, the largest rows are kept.
+	// Types is in log order, which is smallest first.
 	Types []ManagedType
 	// Objects and Bytes add up every row shown, but for free space.
 	Objects, Bytes uint64
@@ -80,6 +93,8 @@ type ManagedObject struct {
 	Line    Line
 	Address Address
 	Type    string
+	// Static is the static field that refers to it, which only newer versions of SOS print.
+	Static string
 }
 
 // ManagedFailure is an allocation that the garbage collector could not make, from !analyzeoom.

@@ -1,6 +1,7 @@
 package model
 
-// SystemMemory is the output of one !vm. The figures are as printed, and a
+// SystemMemory is the output of one !vm, or what !memusage or !sysptes gives of it.
+// The figures are as printed, and a
 // debugger that does not match the kernel prints impossible ones.
 type SystemMemory struct {
 	Line                   Line
@@ -17,7 +18,7 @@ type SystemMemory struct {
 	Commits []NamedFigure
 	// Alarms holds the starred lines that are not about one session.
 	Alarms []MemoryAlarm
-	// Processes is the table of commit by process. Of a long one, the largest rows are kept.
+	// Processes is the table of commit by process.
 	Processes []ProcessCommit
 	// SessionPoolMax is the paged pool that one session may use.
 	SessionPoolMax Figure

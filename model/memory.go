@@ -12,6 +12,8 @@ type Memory struct {
 	Heaps []*HeapSummary
 	// HeapStats holds the output of !heap -stat -h, one entry for each heap.
 	HeapStats []*HeapStats
+	// BusyBlocks holds samples of the busy blocks that !heap -flt and !heap -p -a print.
+	BusyBlocks []*BusyBlock
 	// Managed holds the statistics of !dumpheap.
 	Managed []*ManagedHeap
 	// GCHeapSizes holds the totals of !eeheap -gc.
@@ -24,6 +26,8 @@ type Memory struct {
 	AddressSpaces []*AddressSpace
 	// Handles holds the totals that end !handle.
 	Handles []*HandleTotals
+	// HandleTables holds the handles that the kernel's !handle lists, one entry for each process.
+	HandleTables []*HandleTable
 	// HandleTraces holds the output of !htrace -diff.
 	HandleTraces []*HandleTrace
 	// PageTables holds physical pages shown by !dd, !dq or !ptov.
@@ -109,6 +113,17 @@ type HandleTotals struct {
 	Types []HandleCount
 	// Exited holds the handles to processes that have ended.
 	Exited []ExitedProcess
+}
+
+// HandleTable is the handles of one process that the kernel's !handle lists. The
+// command can ask for some of them only.
+type HandleTable struct {
+	Line Line
+	// Process is nil when the log does not say whose they are.
+	Process *Process
+	Types   []HandleCount
+	// Processes holds the process objects that the handles refer to.
+	Processes []Address
 }
 
 // HandleCount is the number of handles to one type of object.
