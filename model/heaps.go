@@ -46,11 +46,10 @@ type BusyBlock struct {
 	// Address and Size are those that the program was given.
 	Address Address
 	Size    uint64
-	// Class is the C++ class whose virtual table the block starts with, from ClassLine, or empty.
+	// Class is the C++ class whose virtual table a block of this size starts with,
+	// from ClassLine, or empty.
 	Class     string
 	ClassLine Line
-	// Allocation is the stack that allocated it, or nil.
-	Allocation *Trace
 }
 
 // ManagedHeap is the statistics of one !dumpheap.

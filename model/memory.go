@@ -12,7 +12,7 @@ type Memory struct {
 	Heaps []*HeapSummary
 	// HeapStats holds the output of !heap -stat -h, one entry for each heap.
 	HeapStats []*HeapStats
-	// BusyBlocks holds samples of the busy blocks that !heap -flt and !heap -p -a print.
+	// BusyBlocks holds the first block of each size that !heap -flt prints.
 	BusyBlocks []*BusyBlock
 	// Managed holds the statistics of !dumpheap.
 	Managed []*ManagedHeap

@@ -8,14 +8,14 @@ import (
 	"github.com/dumpscan/dumpscan/model"
 )
 
-// heapState follows !heap -s, -stat, -flt and -p -a.
+// heapState follows !heap -s, -stat and -flt.
 type heapState struct {
 	// large collects the "Virtual block" lines, which stand before their heap's row.
 	large model.NativeHeap
 	// byCount is set when the percentages of -stat are of blocks, not of bytes.
 	byCount bool
-	// sampled holds the sizes of which a block is kept, and block the last row if it was kept.
-	sampled map[uint64]bool
+	// sampled holds the block that is kept of each size, and block that of the last row's size.
+	sampled map[uint64]*model.BusyBlock
 	block   *model.BusyBlock
 }
 
@@ -166,8 +166,7 @@ func (g *blockSizeRow) apply(a *assembler, l *line) bool {
 	return true
 }
 
-// busyBlockRow is a block in !heap -flt or !heap -p -a. The second goes on with
-// the stack that allocated it, if the heap records stacks.
+// busyBlockRow is a block in !heap -flt, which can list millions.
 //
 //	0f8d6b28 4f34 0000  [00]   0f8d6b30    27994 - (busy)
 type busyBlockRow struct {
@@ -177,23 +176,15 @@ type busyBlockRow struct {
 
 func (g *busyBlockRow) apply(a *assembler, l *line) bool {
 	const maxSizes = 1000
-	s := &a.memory.heap
+	s, size := &a.memory.heap, g.Size.hex(l)
 	a.enter(heapEntriesBlock)
-	kept := &model.BusyBlock{Line: l.number, Address: g.Address.address(l), Size: g.Size.hex(l)}
-	keep := func() { a.target.Memory.BusyBlocks = append(a.target.Memory.BusyBlocks, kept) }
-	s.block = kept
-	a.expectStack(model.RecordedTrace)
-	if s.sampled[kept.Size] || len(s.sampled) == maxSizes {
-		// A listing can have millions of blocks, so only those with a stack are worth more room.
-		a.stack.then = func(trace *model.Trace) { kept.Allocation = trace; keep() }
-		return true
+	if s.block = s.sampled[size]; s.block == nil && len(s.sampled) < maxSizes {
+		if s.sampled == nil {
+			s.sampled = map[uint64]*model.BusyBlock{}
+		}
+		s.block = &model.BusyBlock{Line: l.number, Address: g.Address.address(l), Size: size}
+		s.sampled[size], a.target.Memory.BusyBlocks = s.block, append(a.target.Memory.BusyBlocks, s.block)
 	}
-	if s.sampled == nil {
-		s.sampled = map[uint64]bool{}
-	}
-	s.sampled[kept.Size] = true
-	keep()
-	a.stack.then = func(trace *model.Trace) { kept.Allocation = trace }
 	return true
 }
 
@@ -209,8 +200,9 @@ func (g *virtualTableLine) apply(a *assembler, l *line) bool {
 	if !a.in(heapEntriesBlock) || a.stack.open {
 		return false
 	}
-	if class, _, found := bytes.Cut(g.Symbol.onward(l), []byte("vftable")); found {
-		a.memory.heap.block.Class, a.memory.heap.block.ClassLine = strings.TrimRight(a.intern(class), ":`'"), l.number
+	kept := a.memory.heap.block
+	if class, _, found := bytes.Cut(g.Symbol.onward(l), []byte("vftable")); found && kept != nil && kept.Class == "" {
+		kept.Class, kept.ClassLine = strings.TrimRight(a.intern(class), ":`'"), l.number
 	}
 	return true
 }
