@@ -87,7 +87,7 @@ func (f *analyzeFlags) run(cmd *cobra.Command, args []string) error {
 	if run.FailOn, err = f.failLevel(cmd, settings); err != nil {
 		return err
 	}
-	if run.Inputs, err = b.diagnose(files, b.log); err != nil {
+	if run.Inputs, err = b.diagnose(files, b.onlyLog); err != nil {
 		return err
 	}
 	if err := f.baseline.judge(cmd, run, selected); err != nil {

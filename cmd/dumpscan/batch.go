@@ -158,7 +158,15 @@ func (b *batch) readOne(file inputs.File, read reader, names *redact.Names) (res
 	return results, err
 }
 
-// log is the reader of logs.
+// onlyLog is the reader of logs. The lines that a saved report quotes could pass for one.
+func (b *batch) onlyLog(path string, in io.Reader, options parser.Options) ([]report.Input, error) {
+	in, saved := sniffReport(in)
+	if saved {
+		return nil, errors.New(`this is a report of dumpscan's, not a log; "dumpscan buckets" reads it`)
+	}
+	return b.log(path, in, options)
+}
+
 func (b *batch) log(path string, in io.Reader, parse parser.Options) ([]report.Input, error) {
 	options := b.options
 	options.Parser = parse

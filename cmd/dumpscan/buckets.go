@@ -70,8 +70,8 @@ func (f *bucketsFlags) run(cmd *cobra.Command, args []string) error {
 
 // logOrReport is the reader of logs and of saved JSON reports.
 func (b *batch) logOrReport(path string, in io.Reader, options parser.Options) ([]report.Input, error) {
-	in, start := peek(in)
-	if !strings.EqualFold(filepath.Ext(inputs.Unpacked(path)), ".json") && !report.StartsAsJSON(start) {
+	in, isReport := sniffReport(in)
+	if !strings.EqualFold(filepath.Ext(inputs.Unpacked(path)), ".json") && !isReport {
 		return b.log(path, in, options)
 	}
 	text, err := logtext.ReadPacked(in, options.MaxSize)
@@ -89,18 +89,19 @@ func (b *batch) logOrReport(path string, in io.Reader, options parser.Options) (
 	return saved, err
 }
 
-// peek returns the start of an input, and a reader of all of it. A file stays a file,
-// which spares the parser a copy of it.
-func peek(in io.Reader) (all io.Reader, start []byte) {
-	start = make([]byte, 128)
+// sniffReport tells a saved report by its start, and returns a reader of all of the
+// input. A file stays a file, which spares the parser a copy of it.
+func sniffReport(in io.Reader) (all io.Reader, isReport bool) {
+	start := make([]byte, 128)
 	if file, ok := in.(io.ReaderAt); ok {
 		if n, _ := file.ReadAt(start, 0); n > 0 {
-			return in, start[:n]
+			return in, report.StartsAsJSON(start[:n])
 		}
 	}
 	n, err := io.ReadFull(in, start)
-	if err == io.EOF || err == io.ErrUnexpectedEOF {
-		return bytes.NewReader(start[:n]), start[:n] // a terminal must not be read past its end
+	// A terminal must not be read again once the paste has ended.
+	if all = bytes.NewReader(start[:n]); err != io.EOF && err != io.ErrUnexpectedEOF {
+		all = io.MultiReader(all, in)
 	}
-	return io.MultiReader(bytes.NewReader(start[:n]), in), start[:n]
+	return all, report.StartsAsJSON(start[:n])
 }

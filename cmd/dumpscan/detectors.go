@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -67,10 +68,12 @@ func findDetector(detectors []patterns.Detector, id string) (*patterns.Detector,
 	return config.FindDetector(detectors, id)
 }
 
-func completePatterns(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+// completePatterns offers the pattern ids, also as the next of a list with commas.
+func completePatterns(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var ids []cobra.Completion
+	before := typed[:strings.LastIndexByte(typed, ',')+1]
 	for _, d := range dumpscan.Detectors() {
-		ids = append(ids, cobra.CompletionWithDesc(d.ID, d.Title))
+		ids = append(ids, cobra.CompletionWithDesc(before+d.ID, d.Title))
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
 }
