@@ -28,16 +28,20 @@ func TestScripts(t *testing.T) {
 			env.Setenv("LOGS", logs)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsOf("dumpscan")},
 	})
 }
 
-func exits(ts *testscript.TestScript, negated bool, args []string) {
+func exitsOf(program string) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) { checkExit(ts, program, negated, args) }
+}
+
+func checkExit(ts *testscript.TestScript, program string, negated bool, args []string) {
 	if negated || len(args) == 0 {
 		ts.Fatalf("usage: exits CODE ARGS...")
 	}
 	code := 0
-	if err := ts.Exec("dumpscan", args[1:]...); err != nil {
+	if err := ts.Exec(program, args[1:]...); err != nil {
 		exit, ok := err.(interface{ ExitCode() int })
 		if !ok {
 			ts.Fatalf("%v", err)
@@ -45,6 +49,6 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 		code = exit.ExitCode()
 	}
 	if strconv.Itoa(code) != args[0] {
-		ts.Fatalf("dumpscan exited with %d, want %s", code, args[0])
+		ts.Fatalf("%s exited with %d, want %s", program, code, args[0])
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -20,7 +19,7 @@ type snapshotFlags struct {
 }
 
 func newSnapshotCommand() *cobra.Command {
-	var f snapshotFlags
+	f := snapshotFlags{output: outputFlags{color: &choice{value: "never"}}}
 	cmd := &cobra.Command{
 		Use:   "snapshot --pid ID",
 		Short: "Capture a live Windows process as a log, without a debugger",
@@ -66,8 +65,11 @@ func (f *snapshotFlags) run(cmd *cobra.Command) (err error) {
 	if f.request.Limit < 1 {
 		return errors.New("--limit must be 1 or more")
 	}
-	if f.request.DumpFile != "" && !f.output.toStdout() && sameWindowsPath(f.request.DumpFile, f.output.path) {
+	if f.request.DumpFile != "" && !f.output.toStdout() && samePath(f.request.DumpFile, f.output.path) {
 		return errors.New("--dump and --output name the same file; choose another name for one")
+	}
+	if err := f.output.check(); err != nil {
+		return err
 	}
 	api, err := snapshot.Open()
 	if err != nil {
@@ -98,13 +100,6 @@ func (f *snapshotFlags) run(cmd *cobra.Command) (err error) {
 		return &exitError{exitInput, errors.Join(failure, err)}
 	}
 	return err
-}
-
-// sameWindowsPath compares the names of two files that need not exist yet.
-func sameWindowsPath(a, b string) bool {
-	a, errA := filepath.Abs(a)
-	b, errB := filepath.Abs(b)
-	return errA == nil && errB == nil && strings.EqualFold(a, b)
 }
 
 // processID is a flag in which a leading zero does not mean octal.
