@@ -1,5 +1,141 @@
 package parser
 
-type waitState struct{}
+import (
+	"slices"
 
-func waitGrammars() []*grammar { return nil }
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// waitState follows the commands that print locks, messages and I/O requests.
+type waitState struct {
+	// stop is the stop that all the rest belongs to.
+	stop  *model.Stop
+	locks map[lockKey]*model.Lock
+	// waiters holds the waiters that are listed already.
+	waiters map[listedWaiter]bool
+	// awaited holds the lock that each thread of !dlk waits for, by managed id.
+	awaited map[int]*model.Lock
+	calls   map[model.Address]*model.Call
+	irps    map[model.Address]*model.IRP
+
+	section  sectionState
+	resource resourceState
+	monitor  monitorState
+	handle   handleState
+	message  messageState
+	irp      irpState
+}
+
+// lockKey is one of the ways in which output names a lock.
+type lockKey struct {
+	kind               model.LockKind
+	address, syncBlock model.Address
+	handle             model.Address
+	name               string
+	process            *model.Process
+}
+
+type listedWaiter struct {
+	lock   *model.Lock
+	thread model.ThreadRef
+}
+
+func waitGrammars() []*grammar {
+	return slices.Concat(sectionGrammars(), resourceGrammars(), monitorGrammars(), sosexGrammars(), handleGrammars(),
+		messageGrammars(), irpGrammars(), inversionGrammars())
+}
+
+// waiting returns the state of the current stop. Locks do not outlast a stop.
+func (a *assembler) waiting() *waitState {
+	if a.waits.stop != a.stop {
+		a.waits = waitState{stop: a.stop, locks: map[lockKey]*model.Lock{}, waiters: map[listedWaiter]bool{},
+			awaited: map[int]*model.Lock{}, calls: map[model.Address]*model.Call{}, irps: map[model.Address]*model.IRP{}}
+	}
+	return &a.waits
+}
+
+// lock returns the lock that has any of the names in id, adding it if it is new.
+func (a *assembler) lock(id lockKey, l *line) *model.Lock {
+	if id.kind == model.CriticalSection && a.target.Mode == model.KernelMode {
+		id.process = a.session.process
+	}
+	blank := lockKey{kind: id.kind, process: id.process}
+	keys := [...]lockKey{blank, blank, blank, blank}
+	keys[0].address, keys[1].syncBlock, keys[2].handle, keys[3].name = id.address, id.syncBlock, id.handle, id.name
+	locks := a.waiting().locks
+	var lock *model.Lock
+	for _, key := range keys {
+		if known := locks[key]; lock == nil && known != nil && (known.Address == 0 || id.address == 0 || known.Address == id.address) {
+			lock = known
+		}
+	}
+	if lock == nil {
+		lock = &model.Lock{Line: l.number, Kind: id.kind, Process: id.process}
+		a.stop.Waits.Locks = append(a.stop.Waits.Locks, lock)
+	}
+	for _, key := range keys {
+		if key != blank {
+			locks[key] = lock
+		}
+	}
+	fill(&lock.Address, id.address)
+	fill(&lock.SyncBlock, id.syncBlock)
+	fill(&lock.Handle, id.handle)
+	fill(&lock.Name, id.name)
+	return lock
+}
+
+// fill sets a field, unless the value is unknown.
+func fill[T comparable](field *T, value T) {
+	var unknown T
+	if value != unknown {
+		*field = value
+	}
+}
+
+// addOwner records an owner. Commands know a thread by different ids, so two reports
+// of a lock's only owner add up to one.
+func addOwner(lock *model.Lock, p model.Party) {
+	if p.Shared || len(lock.Owners) != 1 {
+		lock.Owners = append(lock.Owners, p)
+		return
+	}
+	known := &lock.Owners[0]
+	if known.TID != 0 && p.TID != 0 && known.TID != p.TID || known.Address != p.Address {
+		*known = p
+		return
+	}
+	fill(&known.TID, p.TID)
+	fill(&known.Number, p.Number)
+	fill(&known.ManagedID, p.ManagedID)
+	fill(&known.Gone, p.Gone)
+}
+
+func (a *assembler) addWaiter(lock *model.Lock, p model.Party) {
+	if key := (listedWaiter{lock, p.ThreadRef}); !a.waiting().waiters[key] {
+		a.waits.waiters[key], lock.Waiters = true, append(lock.Waiters, p)
+	}
+}
+
+// forgetParties empties a lock that is printed afresh. Under a local kernel debugger
+// it can have changed hands with no new stop.
+func (a *assembler) forgetParties(lock *model.Lock, l *line) {
+	for _, waiter := range lock.Waiters {
+		delete(a.waits.waiters, listedWaiter{lock, waiter.ThreadRef})
+	}
+	lock.Line, lock.Owners, lock.Waiters, lock.Waiting = l.number, nil, nil, model.Optional[int]{}
+}
+
+// livingThread records that a thread exists, and that its ids belong together.
+func (a *assembler) livingThread(ref model.ThreadRef, l *line) model.Party {
+	a.stop.AddThread(ref, l.number)
+	return model.Party{ThreadRef: ref, Line: l.number}
+}
+
+func kernelParty(thread model.Address, l *line) model.Party {
+	return model.Party{ThreadRef: model.ThreadRef{Address: thread}, Line: l.number}
+}
+
+func userParty(thread model.ID, l *line) model.Party {
+	return model.Party{ThreadRef: model.ThreadRef{TID: thread}, Line: l.number}
+}
