@@ -1,6 +1,7 @@
 package patterns
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dumpscan/dumpscan/internal/waitgraph"
@@ -32,6 +33,19 @@ var rootFindings = &shared[map[*waitgraph.Root]*Finding]{compute: func(*Pass) ma
 	return map[*waitgraph.Root]*Finding{}
 }}
 
+// lockFindings holds the finding about each single lock.
+var lockFindings = &shared[map[*waitgraph.Object]*Finding]{compute: func(*Pass) map[*waitgraph.Object]*Finding {
+	return map[*waitgraph.Object]*Finding{}
+}}
+
+// explainRoot makes f the finding about a tree of waits, and the cause of those about its locks.
+func (p *Pass) explainRoot(root *waitgraph.Root, f *Finding) {
+	rootFindings.of(p)[root] = f
+	for _, o := range root.Objects {
+		p.Link(f, lockFindings.of(p)[o])
+	}
+}
+
 // hangOf returns the finding about the tree of waits that the thread is in, as its
 // root or as a waiter, or nil. It sees only the detectors that have run.
 func (p *Pass) hangOf(t *model.Thread) *Finding {
@@ -39,4 +53,30 @@ func (p *Pass) hangOf(t *model.Thread) *Finding {
 		return rootFindings.of(p)[node.Root]
 	}
 	return nil
+}
+
+// The output in which hangs show.
+var (
+	needLocks = &Need{What: "lock listing", Kernel: "!locks", User: "!locks", Shown: func(t *model.Target) bool {
+		return t.Ran("!locks", "!cs", "!critsec") || hasLock(t, func(kind model.LockKind) bool { return kind != model.Monitor })
+	}}
+	needSyncBlocks = &Need{What: "sync blocks", User: "!syncblk", Applies: isManaged, Shown: func(t *model.Target) bool {
+		return t.Ran("!syncblk", "!dlk", "!mlocks") || hasLock(t, func(kind model.LockKind) bool { return kind == model.Monitor })
+	}}
+	needKernelThreads = &Need{What: "kernel threads", Kernel: "!process 0 3f", Shown: func(t *model.Target) bool {
+		return anyThread(t, func(thread *model.Thread) bool { return thread.State != "" })
+	}}
+	needIRPs = &Need{What: "I/O requests", Kernel: "!irpfind", Shown: func(t *model.Target) bool {
+		return anyStop(t, func(s *model.Stop) bool { return len(s.Waits.IRPs) > 0 })
+	}}
+)
+
+func hasLock(t *model.Target, test func(model.LockKind) bool) bool {
+	return anyStop(t, func(s *model.Stop) bool {
+		return slices.ContainsFunc(s.Waits.Locks, func(lock *model.Lock) bool { return test(lock.Kind) })
+	})
+}
+
+func anyThread(t *model.Target, test func(*model.Thread) bool) bool {
+	return anyStop(t, func(s *model.Stop) bool { return slices.ContainsFunc(s.Threads, test) })
 }

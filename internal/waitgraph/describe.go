@@ -156,9 +156,9 @@ func (g *Graph) Activity(t *model.Thread) Activity {
 	case Suspended(t):
 		a.Phrase, a.Blocked = "is suspended", true
 	case node != nil && node.Wait != nil:
-		a.Phrase, a.Blocked = waitsFor(t, node.Wait.On.String()), true
+		a.Phrase, a.Blocked = WaitsFor(t, node.Wait.On.String()), true
 	case g.unplaced[t] != nil:
-		a.Phrase, a.Blocked = waitsFor(t, WithArticle(string(g.unplaced[t].Kind))), true
+		a.Phrase, a.Blocked = WaitsFor(t, WithArticle(string(g.unplaced[t].Kind))), true
 	case t.State != "" || g.isWaiting(t):
 		a.Phrase, a.Blocked = g.describeWait(t), true
 	case a.Trace != nil && a.Trace.Kind == model.ManagedTrace:
@@ -203,19 +203,20 @@ func (g *Graph) describeWait(t *model.Thread) string {
 	}
 	for _, row := range awaited {
 		if g.ownWait(t, row.frames) {
-			return waitsFor(t, row.what)
+			return WaitsFor(t, row.what)
 		}
 	}
 	if kind := lockOfReason[t.WaitReason]; kind != "" {
-		return waitsFor(t, WithArticle(string(kind)))
+		return WaitsFor(t, WithArticle(string(kind)))
 	}
 	if object, ok := soleObject(t); ok {
-		return waitsFor(t, objectWords[object.Type])
+		return WaitsFor(t, objectWords[object.Type])
 	}
-	return waitsFor(t, "")
+	return WaitsFor(t, "")
 }
 
-func waitsFor(t *model.Thread, what string) string {
+// WaitsFor is "has waited 2m 4s for WHAT", or as much of that as is known.
+func WaitsFor(t *model.Thread, what string) string {
 	phrase := "waits"
 	// The waiters of a resource start again every four seconds, so their time says nothing.
 	if t.Waited.Value >= time.Second && (t.WaitReason != "WrResource" || t.Waited.Value > 5*time.Second) {
@@ -225,4 +226,16 @@ func waitsFor(t *model.Thread, what string) string {
 		return phrase
 	}
 	return phrase + " for " + what
+}
+
+// Toll counts the threads that the root blocks: "37 threads in 3 processes".
+func (r *Root) Toll() string {
+	toll := words.Count(r.Blocked, "thread")
+	switch {
+	case r.Processes < 2:
+		return toll
+	case r.Located < r.Blocked:
+		return toll + " in at least " + words.Count(r.Processes, "process")
+	}
+	return toll + " in " + words.Count(r.Processes, "process")
 }

@@ -6,6 +6,7 @@
 package waitgraph
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dumpscan/dumpscan/model"
@@ -118,8 +119,8 @@ type Root struct {
 	// Blocked counts the threads that wait for it, without those of the cycle.
 	// Processes counts the processes that those are known to be in.
 	Blocked, Processes int
-	// Farthest is a named thread at the end of the longest chain, or nil.
-	Farthest *Thread
+	// Located counts the blocked threads whose process is known.
+	Located int
 }
 
 // Options holds the figures by which a wait for an ALPC or LPC reply is judged.
@@ -179,6 +180,25 @@ func (o *Object) Waiters() int {
 		}
 	}
 	return count
+}
+
+// Heaviest returns the wait for the object that has the most threads behind it, or nil.
+// Of equal ones it prefers a thread whose stack is in the log.
+func (o *Object) Heaviest() (heaviest *Wait) {
+	weight := func(w *Wait) int { return 2*w.Thread.Blocked + min(len(w.Thread.Traces), 1) }
+	for _, w := range o.Waits {
+		if !w.Routine && (heaviest == nil || weight(w) > weight(heaviest)) {
+			heaviest = w
+		}
+	}
+	return heaviest
+}
+
+// Wanted returns the objects through which the thread blocks others, the most wanted first.
+func (t *Thread) Wanted() []*Object {
+	wanted := slices.DeleteFunc(slices.Clone(t.Holds), func(o *Object) bool { return o.Holder() != t || o.Blocked == 0 })
+	slices.SortStableFunc(wanted, func(a, b *Object) int { return b.Blocked - a.Blocked })
+	return wanted
 }
 
 // Guessed reports whether either edge from the thread to the next was inferred.

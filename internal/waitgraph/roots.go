@@ -39,7 +39,7 @@ func (g *Graph) at(vertex int) (*Thread, *Object) {
 // findRoots gives every thread and object its root, and counts what each blocks.
 func (g *Graph) findRoots() {
 	f := g.forest(func(w *Wait) bool { return !w.Routine })
-	roots, depth := make([]*Root, len(f.main)), make([]int, len(f.main))
+	roots, blocked := make([]*Root, len(f.main)), make([]bool, len(f.main))
 	for _, cycle := range f.cycles {
 		root := &Root{}
 		for _, v := range cycle {
@@ -52,7 +52,7 @@ func (g *Graph) findRoots() {
 	}
 	for _, v := range f.order {
 		if next := f.main[v]; next != none {
-			roots[v], depth[v] = roots[next], depth[next]+1
+			roots[v], blocked[v] = roots[next], true
 			continue
 		}
 		roots[v] = &Root{}
@@ -72,7 +72,7 @@ func (g *Graph) findRoots() {
 	for _, t := range g.Threads {
 		t.Root, t.Blocked = roots[t.vertex], behind[t.vertex]
 	}
-	g.tally(depth)
+	g.tally(blocked)
 }
 
 // countBehind counts the threads behind each vertex, not going round the cycles.
@@ -92,7 +92,7 @@ func (g *Graph) countBehind(f forest) []int {
 }
 
 // tally sums up each root's tree, and keeps the roots that block anything.
-func (g *Graph) tally(depth []int) {
+func (g *Graph) tally(blocked []bool) {
 	type membership struct {
 		root *Root
 		pid  model.ID
@@ -100,16 +100,16 @@ func (g *Graph) tally(depth []int) {
 	seen := map[membership]bool{}
 	for _, t := range g.Threads {
 		root := t.Root
-		if depth[t.vertex] == 0 {
+		if !blocked[t.vertex] {
 			continue
 		}
-		root.Blocked++
-		if key := (membership{root, t.PID}); t.PID != 0 && !seen[key] {
+		if root.Blocked++; t.PID == 0 {
+			continue
+		}
+		root.Located++
+		if key := (membership{root, t.PID}); !seen[key] {
 			seen[key] = true
 			root.Processes++
-		}
-		if root.Farthest == nil || depth[t.vertex] > depth[root.Farthest.vertex] {
-			root.Farthest = t
 		}
 	}
 	g.Roots = slices.DeleteFunc(g.Roots, func(r *Root) bool { return r.Blocked == 0 && r.Cycle == nil })

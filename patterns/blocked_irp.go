@@ -1,0 +1,175 @@
+package patterns
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/internal/waitgraph"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var blockedIRP = Detector{
+	ID:    "blocked-irp",
+	Title: "A driver has not completed an I/O request",
+	Explanation: `A thread has waited a long time for an I/O request that should end in seconds, or bugcheck 0x9F says that a
+power or Plug and Play request timed out, which is an error. The driver of the request's current stack
+location has it. That driver may itself be waiting for hardware, the network or a lock.`,
+	LookAlikes: `Requests that are meant to stay pending: directory notifications, pipe and socket reads, keyboard, mouse, HID,
+USB and battery reads, wait-wake, and control requests that a driver answers when something happens. In a
+0x9F, every request but the one that the bugcheck names.`,
+	Severity:   Warning,
+	Needs:      []*Need{needIRPs, needKernelThreads},
+	Thresholds: []Threshold{{"wait_seconds", 60, "A wait for I/O of this length is reported. Disk and network requests time out at about this age."}},
+	PerStop:    true,
+	Run:        findBlockedIRPs,
+}
+
+var (
+	inIO = knowledge.Frames(`IofCallDriver IoCallDriver IopSynchronous* IopXxxControlFile NtReadFile NtWriteFile NtCreateFile NtFlushBuffersFile*
+		IopParseDevice IoPageRead* IoSynchronousPageWrite* MiWaitForInPageComplete`)
+	// inStorage frames wait for a disk or a file server, which never keeps a request by design.
+	inStorage = knowledge.Frames(`NtfsWaitSync NtfsWaitOnIo NtfsNonCachedIo FatWaitSync FatNonCachedIo RefsWaitSync RefsNonCachedIo RxWaitSync
+		classpnp!* disk!* volsnap!* MiWaitForInPageComplete`)
+	inNotification = knowledge.Frames("*Notify* *Oplock* NtFsControlFile npfs!* msfs!*")
+)
+
+// stalledIO is a thread that has waited too long for a request.
+type stalledIO struct {
+	thread *model.Thread
+	// irp has only an address if the log does not print it.
+	irp *model.IRP
+}
+
+func findBlockedIRPs(p *Pass) {
+	if p.Target.Mode == model.UserMode {
+		return
+	}
+	told := findPowerTimeout(p)
+	byAddress, byThread := map[model.Address]*model.IRP{}, map[model.Address][]*model.IRP{}
+	for _, irp := range p.Stop.Waits.IRPs {
+		byAddress[irp.Address], byThread[irp.Thread] = irp, append(byThread[irp.Thread], irp)
+	}
+	groups := map[string][]stalledIO{}
+	var drivers []string
+	var unprinted []Command
+	g, least := waitGraph.of(p), p.Threshold("wait_seconds")
+	for _, t := range p.Stop.Threads {
+		if t.WaitReason != "Executive" && t.WaitReason != "WrPageIn" || t.Waited.Value.Seconds() < least || t == told {
+			continue
+		}
+		trace := t.Trace(model.NativeTrace)
+		if g.Of(t).BlockedBy() != nil || trace != nil && !p.frames.Has(trace.Stack, inIO) {
+			continue
+		}
+		irp := awaitedIRP(t, byThread[t.Address], trace != nil)
+		if irp == nil && len(t.IRPs) > 0 && byAddress[t.IRPs[0]] == nil && trace != nil && t.KernelWait && !p.frames.Has(trace.Stack, inNotification) {
+			if !p.frames.Has(trace.Stack, inStorage) {
+				unprinted = append(unprinted, irpCommand(t.IRPs[0]))
+				continue
+			}
+			irp = &model.IRP{Address: t.IRPs[0]}
+		}
+		if irp != nil {
+			driver := irp.Current.Driver
+			if groups[driver] == nil {
+				drivers = append(drivers, driver)
+			}
+			groups[driver] = append(groups[driver], stalledIO{t, irp})
+		}
+	}
+	for _, driver := range drivers {
+		reportStalledIO(p, groups[driver])
+	}
+	if n := len(unprinted); n > 0 {
+		p.NotChecked(fmt.Sprintf("%s inside a driver with an IRP that is not printed", threadsWait(n)), unprinted...)
+	}
+}
+
+// awaitedIRP returns the request of the thread's that should have ended by now, or nil.
+func awaitedIRP(t *model.Thread, issued []*model.IRP, hasStack bool) *model.IRP {
+	for _, irp := range issued {
+		awaited := slices.ContainsFunc(t.Objects, func(o model.WaitObject) bool { return o.Address == irp.Event })
+		// Without a stack, a thread with several requests may be waiting for a harmless one.
+		if irp.Complete || !awaited && !hasStack && max(len(issued), len(t.IRPs)) > 1 {
+			continue
+		}
+		switch patience := knowledge.RequestPatience(irp.Current); {
+		case patience == knowledge.Prompt, patience == knowledge.DriversChoice && t.KernelWait && hasStack:
+			return irp
+		}
+	}
+	return nil
+}
+
+func reportStalledIO(p *Pass, group []stalledIO) {
+	s := newHangStory(p)
+	// The thread that blocks most leads, and then the one that has waited longest.
+	slices.SortStableFunc(group, func(a, b stalledIO) int {
+		return cmp.Or(s.g.Of(b.thread).Blocks()-s.g.Of(a.thread).Blocks(), cmp.Compare(b.thread.Waited.Value, a.thread.Waited.Value))
+	})
+	t, irp := group[0].thread, group[0].irp
+	s.Confidence = Likely
+	s.Summary = fmt.Sprintf("%s has waited %s for %s", words.Capital(threadName(t)), words.Duration(t.Waited.Value), requestName(irp))
+	s.tellRequest(irp)
+	s.cite(t.WaitLine)
+	if node := s.g.Of(t); node.Blocks() > 0 {
+		s.Summary += ", and blocks " + node.Root.Toll()
+		s.tellTree(node)
+	} else {
+		s.about(threadSubject(t))
+		s.tellHolder(t, "it")
+	}
+	if others := group[1:]; len(others) > 0 {
+		s.say("%s likewise", threadsWait(len(others)))
+	}
+	for _, other := range group[1:min(len(group), maxSubjects)] {
+		s.about(Subject{Kind: IRPSubject, Address: other.irp.Address}, threadSubject(other.thread))
+	}
+	s.Signature = joinSignature(requestSignature(irp), s.threadSignature(t))
+	f := p.Report(s.Finding)
+	for _, stalled := range group {
+		if node := s.g.Of(stalled.thread); node.Blocks() > 0 {
+			p.Link(f, rootFindings.of(p)[node.Root])
+		}
+	}
+}
+
+// requestName is `read IRP 831f4a00 in \Driver\disk`, or as much of it as is known.
+func requestName(irp *model.IRP) string {
+	name := "IRP"
+	if kind := knowledge.RequestName(irp.Current); kind != "" {
+		name = kind + " IRP"
+	}
+	if irp.Address == 0 {
+		name = waitgraph.WithArticle(name)
+	} else {
+		name += " " + irp.Address.String()
+	}
+	if irp.Current.Driver != "" {
+		name += " in " + irp.Current.Driver
+	}
+	return name
+}
+
+func requestSignature(irp *model.IRP) string {
+	return joinSignature(cmp.Or(knowledge.RequestName(irp.Current), "request"), model.ModuleKey(irp.Current.Driver))
+}
+
+// tellRequest names and cites a request and its driver, and suggests how to see more.
+func (s *hangStory) tellRequest(irp *model.IRP) {
+	at := irp.Current
+	s.about(Subject{Kind: IRPSubject, Address: irp.Address}, Subject{Kind: DriverSubject, Name: at.Driver})
+	s.cite(at.DriverLine, at.Line, irp.Line)
+	if irp.Address != 0 && irp.EventLine == 0 {
+		s.suggest(irpCommand(irp.Address))
+	}
+	if at.File != 0 {
+		s.suggest(Commandf("!fileobj %s", at.File))
+	}
+	if at.Device != 0 {
+		s.suggest(Commandf("!devstack %s", at.Device))
+	}
+}

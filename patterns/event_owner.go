@@ -1,0 +1,66 @@
+package patterns
+
+import (
+	"fmt"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var eventOwner = Detector{
+	ID:    "event-owner",
+	Title: "An awaited event belongs to an I/O request",
+	Explanation: `An event has no owner, so a wait for one does not say who will end it. When the event is the UserEvent of an
+IRP, the IRP does: its current driver will signal it, and its thread asked for the work. This is a lead,
+not a fault.`,
+	LookAlikes: `Events that no printed IRP refers to. !irp shows UserEvent only when it is given a second argument.`,
+	Severity:   Info,
+	Needs:      []*Need{needIRPs},
+	PerStop:    true,
+	Run:        findEventOwners,
+}
+
+func findEventOwners(p *Pass) {
+	byEvent := map[model.Address]*model.IRP{}
+	for _, irp := range p.Stop.Waits.IRPs {
+		if irp.Event != 0 && !irp.Complete {
+			byEvent[irp.Event] = irp
+		}
+	}
+	if len(byEvent) == 0 {
+		return
+	}
+	for _, t := range p.Stop.Threads {
+		for _, event := range t.Objects {
+			if irp := byEvent[event.Address]; irp != nil {
+				reportEventOwner(p, t, event, irp)
+			}
+		}
+	}
+}
+
+func reportEventOwner(p *Pass, waiter *model.Thread, event model.WaitObject, irp *model.IRP) {
+	s := newHangStory(p)
+	s.Summary = fmt.Sprintf("%s waits for event %s, which belongs to %s", words.Capital(threadName(waiter)), event.Address, requestName(irp))
+	s.about(Subject{Kind: ObjectSubject, Address: event.Address, Name: string(event.Type)}, threadSubject(waiter))
+	s.cite(event.Line, irp.EventLine, waiter.Line)
+	issuer := p.Stop.Thread(model.ThreadRef{Address: irp.Thread})
+	switch {
+	case irp.Thread == 0:
+	case issuer == waiter:
+		s.say("the thread issued that request itself")
+	default:
+		if issuer == nil {
+			issuer = &model.Thread{ThreadRef: model.ThreadRef{Address: irp.Thread}}
+		}
+		s.say("%s issued that request", threadName(issuer))
+		s.about(threadSubject(issuer))
+		s.suggest(p.stackCommand(issuer))
+	}
+	if s.say("the event is signalled when the driver completes it"); len(waiter.Objects) > 1 {
+		s.say("it is one of %s in the thread's wait", words.Count(len(waiter.Objects), "object"))
+	}
+	s.tellRequest(irp)
+	s.Signature = joinSignature(imageKey(waiter.Image), requestSignature(irp))
+	p.Report(s.Finding)
+}

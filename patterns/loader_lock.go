@@ -1,0 +1,108 @@
+package patterns
+
+import (
+	"slices"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/internal/waitgraph"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var loaderLock = Detector{
+	ID:    "loader-lock",
+	Title: "A thread blocks while it holds the loader lock",
+	Explanation: `The loader holds one lock while it calls a DLL's entry point. Until that returns, no thread can start or exit
+and no DLL can load. A DllMain that waits for a thread, a lock or another process therefore hangs its own
+process. Move that work out of DllMain and out of the constructors of global objects.`,
+	LookAlikes: `A DllMain that is running or reading a file. LoadLibrary on a thread that is not waiting. The debugger's break at
+start-up, and the loader's own worker threads.`,
+	Severity:   Warning,
+	Needs:      []*Need{needStacks, needLocks},
+	Thresholds: []Threshold{{"wait_seconds", 1, "With no waiters, the holder is reported once it has waited this long, or when the log shows no time."}},
+	PerStop:    true,
+	Run:        findLoaderLocks,
+}
+
+var (
+	// loaderAtWork frames are the loader's workers mapping DLLs, which others briefly wait for.
+	loaderAtWork = knowledge.Frames("LdrpProcessWork LdrpDoDebuggerBreak")
+	passingIO    = knowledge.Frames("NtReadFile NtWriteFile NtFlushBuffersFile* NtDeviceIoControlFile NtFsControlFile LdrpDrainWorkQueue")
+)
+
+func findLoaderLocks(p *Pass) {
+	g := waitGraph.of(p)
+	var locks []*waitgraph.Object
+	for _, o := range g.Objects {
+		if o.Kind == waitgraph.LoaderLock {
+			locks = append(locks, o)
+		}
+	}
+	atWork := len(locks) > 0 && slices.ContainsFunc(p.Stop.Traces, func(t *model.Trace) bool { return p.frames.Has(t.Stack, loaderAtWork) })
+	for _, o := range locks {
+		holder := o.Holder()
+		if o.Waiters() > 0 && (holder != nil || !atWork) || holder != nil && blocksInDllMain(p, g, holder.Thread) {
+			lockFindings.of(p)[o] = reportLoaderLock(p, o)
+		}
+	}
+}
+
+func blocksInDllMain(p *Pass, g *waitgraph.Graph, t *model.Thread) bool {
+	trace, frame := g.DllMain(t)
+	if frame < 0 || !p.frames.Waiting(trace.Stack) || t.Waited.Known && t.Waited.Value.Seconds() < p.Threshold("wait_seconds") {
+		return false
+	}
+	return !slices.ContainsFunc(trace.Stack.Sites[:frame], func(s *model.Site) bool {
+		return p.frames.Is(s, waitgraph.Diverted) || p.frames.Is(s, passingIO)
+	})
+}
+
+func reportLoaderLock(p *Pass, o *waitgraph.Object) *Finding {
+	s, holder := newHangStory(p), o.Holder()
+	waiting := threadsWait(o.Waiters()) + " for"
+	if holder == nil {
+		s.Summary, s.Confidence = waiting+" the loader lock", Possible
+		s.say("the log does not show who holds it")
+		s.suggest(p.lockCommand(o), p.byMode("!process -1 3f", "~*kv"))
+	} else {
+		s.Summary = words.Capital(holder.String()) + " holds the loader lock"
+		dll := s.dllBeingCalled(holder.Thread)
+		if dll != "" {
+			s.Summary += " in the entry point of " + dll
+			s.Signature = model.ModuleKey(dll)
+		}
+		if o.Waiters() > 0 {
+			s.Summary += ", and " + waiting + " it"
+		} else {
+			s.Summary += ", and is blocked"
+		}
+		if a := s.g.Activity(holder.Thread); a.Phrase != "" && !a.Blocked {
+			s.Confidence = Possible
+		}
+		s.tellOwner(o)
+		if s.suggest(moduleCommand(dll)); dll != "" {
+			s.about(Subject{Kind: ModuleSubject, Name: dll})
+		}
+		s.Signature = joinSignature(s.Signature, s.threadSignature(holder.Thread))
+	}
+	s.Signature = joinSignature("loader lock", s.Signature)
+	if s.citeObject(o, nil); o.Waiters() > 0 {
+		s.say("no thread can start or exit, and no DLL can load, until the lock is released")
+		s.tellChain(o)
+		s.nameWaiters(o)
+	}
+	s.suggest(p.lockCommand(o))
+	return p.Report(s.Finding)
+}
+
+// dllBeingCalled returns the module whose entry point the loader has called, or "".
+func (s *hangStory) dllBeingCalled(t *model.Thread) string {
+	trace, frame := s.g.DllMain(t)
+	for i := frame - 1; i >= 0; i-- {
+		if site := trace.Stack.Sites[i]; site.Module != "" && !slices.Contains([]string{"ntdll", "verifier", "vrfcore", "vfbasics"}, model.ModuleKey(site.Module)) {
+			s.cite(trace.FrameLine(i), trace.FrameLine(frame))
+			return site.Module
+		}
+	}
+	return ""
+}

@@ -1,0 +1,199 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dumpscan/dumpscan/internal/waitgraph"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var waitChain = Detector{
+	ID:        "wait-chain",
+	Title:     "One thread or process blocks others",
+	Catalogue: "Wait Chain",
+	Explanation: `Threads wait for locks, replies or exits that are due from other threads, which may wait in their turn.
+The finding names the root, at which the waits end: how many it blocks, and what it is doing in whose code.
+Look at the root, not at the waiters. "dumpscan waits" prints the whole tree.`,
+	LookAlikes: `A lock that nobody waits for. A lone wait for a thread or a process, or a wait for several objects. A wait
+for an ALPC reply, however old, unless its server is frozen or stuck, has not picked it up, or has several
+clients waiting: healthy systems keep such requests open for days.`,
+	Severity: Warning,
+	Needs:    []*Need{needLocks, needSyncBlocks, needKernelThreads},
+	Thresholds: append([]Threshold{
+		{"wait_seconds", 1, "A chain of mutexes is reported once a wait in it is this old, or when the log shows no age."},
+	}, replyThresholds...),
+	PerStop: true,
+	Run:     findWaitChains,
+}
+
+// maxLeads is for how many chains the log's loose ends are listed.
+const maxLeads = 3
+
+func findWaitChains(p *Pass) {
+	g, leads := waitGraph.of(p), 0
+	for _, root := range g.Roots {
+		if rootFindings.of(p)[root] != nil || isMomentary(p, root) {
+			continue
+		}
+		head := headOf(root)
+		if f := soleLockFinding(p, root); f != nil {
+			rootFindings.of(p)[root] = f
+		} else if head != nil && isShown(g, root, head) {
+			p.explainRoot(root, reportChain(p, root, head))
+		} else if head == nil && root.Object.Lock == nil {
+			p.explainRoot(root, reportSilentServer(p, root))
+		}
+		if leads < maxLeads && noteLooseEnd(p, root, head) {
+			leads++
+		}
+	}
+	noteUnplacedWaiters(p, g)
+}
+
+// headOf returns the last thread that the chain is known to run through, or nil.
+func headOf(root *waitgraph.Root) *waitgraph.Thread {
+	if o := root.Object; o != nil && o.Lock != nil {
+		if w := o.Heaviest(); w != nil && w.Thread.Blocked > 0 {
+			return w.Thread
+		}
+	}
+	return root.Thread
+}
+
+// soleLockFinding returns the finding that tells the whole of a tree with one lock, or nil.
+func soleLockFinding(p *Pass, root *waitgraph.Root) *Finding {
+	if f := lockFindings.of(p)[root.Objects[0]]; len(root.Objects) == 1 && f != nil && f.Pattern != lockContention.ID {
+		return f
+	}
+	return nil
+}
+
+// isMomentary reports whether every wait of the tree is for a mutex, and has only just begun.
+func isMomentary(p *Pass, root *waitgraph.Root) bool {
+	least := p.Threshold("wait_seconds")
+	return !slices.ContainsFunc(root.Objects, func(o *waitgraph.Object) bool {
+		return o.Unnamed > 0 || o.Kind != waitgraph.Kind(model.Mutex) || slices.ContainsFunc(o.Waits, func(w *waitgraph.Wait) bool {
+			return !w.Thread.Waited.Known || w.Thread.Waited.Value.Seconds() >= least
+		})
+	})
+}
+
+// isShown reports whether the log has more of a chain than a count of waiters, which
+// any busy program has from time to time.
+func isShown(g *waitgraph.Graph, root *waitgraph.Root, head *waitgraph.Thread) bool {
+	return g.Activity(head.Thread).Blocked || slices.ContainsFunc(root.Objects, func(o *waitgraph.Object) bool { return o.Heaviest() != nil })
+}
+
+func reportChain(p *Pass, root *waitgraph.Root, head *waitgraph.Thread) *Finding {
+	s, toll := newHangStory(p), root.Toll()
+	if root.Thread == nil {
+		toll = words.Count(head.Blocked, "thread")
+	}
+	s.Summary = fmt.Sprintf("%s blocks %s", words.Capital(head.String()), toll)
+	s.tellTree(head)
+	s.Signature = joinSignature(lockSignature(head.Wanted()[0]), s.threadSignature(head.Thread))
+	return p.Report(s.Finding)
+}
+
+// tellTree tells what a thread that blocks others holds and does, and who waits behind it.
+func (s *hangStory) tellTree(head *waitgraph.Thread) {
+	wanted := head.Wanted()
+	s.about(threadSubject(head.Thread))
+	s.cite(wanted[0].Line)
+	s.tellHolder(head.Thread, "it "+keeping(wanted[0])+" and")
+	s.tellChain(wanted[0])
+	if others := wanted[1:]; len(others) > 0 {
+		s.say("it also %s, with %s behind it%s", keeping(others[0]), words.Count(others[0].Blocked, "thread"), andMore(len(others)-1, "wanted object"))
+	}
+	s.nameTree(head.Root)
+}
+
+func andMore(n int, noun string) string {
+	if n == 0 {
+		return ""
+	}
+	return ", and " + words.Count(n, "more "+noun)
+}
+
+// reportSilentServer reports a chain that ends in a process, not in one of its threads.
+func reportSilentServer(p *Pass, root *waitgraph.Root) *Finding {
+	s, o := newHangStory(p), root.Object
+	server := "The server of " + string(o.Kind) + " " + o.Address.String()
+	if o.Process != nil {
+		server = processName(o.Process)
+		s.about(processSubject(o.Process))
+		s.suggest(processCommand(o.Process))
+	}
+	s.Summary, s.Signature = server+" blocks "+root.Toll(), lockSignature(o)
+	switch {
+	case o.Kind == waitgraph.ProcessEnd:
+		s.say("it is expected to exit")
+	case waitgraph.Frozen(o.Process):
+		s.say("it is frozen, so it cannot answer on %s %s", o.Kind, o.Address)
+		s.cite(o.Process.FreezeLine)
+	case o.Call != nil && o.Call.QueuedLine != 0:
+		s.say("none of its threads has picked up message %s, which is queued at port %s", o.Call.Address, o.Call.Port)
+		s.cite(o.Call.QueuedLine)
+	default:
+		s.Confidence = Possible
+		s.say("it has not answered on %s %s, which may yet be by design", o.Kind, o.Address)
+	}
+	if w := o.Heaviest(); w.Thread.Reply != nil && o.Call == nil {
+		s.suggest(messageCommand(w.Thread.Reply))
+	}
+	s.tellChain(o)
+	s.suggest(p.stackCommand(o.Heaviest().Thread.Thread))
+	s.nameTree(root)
+	return p.Report(s.Finding)
+}
+
+// processCommand prints a process's threads, if the debugger can see that process.
+func processCommand(process *model.Process) Command {
+	if process.Address == 0 {
+		return ""
+	}
+	return Commandf("!process %s 3f", process.Address)
+}
+
+// noteLooseEnd gives the command that extends a chain which runs off the log.
+func noteLooseEnd(p *Pass, root *waitgraph.Root, head *waitgraph.Thread) bool {
+	var reason string
+	var run []Command
+	switch o := root.Object; {
+	case head != nil:
+		if reason, run = p.loose(head.Thread); reason != "" {
+			reason = fmt.Sprintf("%s blocks %s and %s", head, words.Count(head.Blocked, "thread"), reason)
+		}
+	case o.Lock != nil && len(o.Lock.Owners) == 0 && !o.Lock.Waiting.Known && !o.Lock.Garbled:
+		reason = fmt.Sprintf("%s for %s, whose owner is not shown", threadsWait(root.Blocked), o)
+		run = []Command{p.lockCommand(o)}
+	case o.IsMessage() && o.Call == nil && o.Heaviest().Thread.Reply != nil:
+		reason = fmt.Sprintf("%s for %s, but no message is printed", threadsWait(root.Blocked), o)
+		run = []Command{messageCommand(o.Heaviest().Thread.Reply)}
+	}
+	if reason != "" {
+		p.NotChecked(reason, run...)
+	}
+	return reason != ""
+}
+
+// noteUnplacedWaiters asks for the locks that stacks are entering, where one command lists them.
+func noteUnplacedWaiters(p *Pass, g *waitgraph.Graph) {
+	for _, kind := range []model.LockKind{model.CriticalSection, model.Resource, model.Monitor} {
+		var first *waitgraph.Entering
+		count := 0
+		for _, e := range g.Unplaced {
+			if e.Kind == kind && g.Of(e.Thread).Blocks() == 0 {
+				if count += e.Threads(); first == nil {
+					first = e
+				}
+			}
+		}
+		if first != nil {
+			p.NotChecked(fmt.Sprintf("%s for %s that the log does not identify", threadsWait(count),
+				waitgraph.WithArticle(string(kind))), p.identifyCommands(first)...)
+		}
+	}
+}
