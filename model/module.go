@@ -12,10 +12,12 @@ type Module struct {
 	// Path is the image's, never the PDB's. It can be a bare file name.
 	Path     string
 	PathLine Line
-	// PDB is the symbol file's path as the linker recorded it, from !lmi.
+	// PDB is the symbol file's path as the linker recorded it, from !lmi or !dh.
 	PDB     string
 	PDBLine Line
-	Symbols SymbolState
+	// WritableCodeLine is the line on which !dh shows a section that can be written and run.
+	WritableCodeLine Line
+	Symbols          SymbolState
 	// Unloaded is set for a row under "Unloaded modules:".
 	Unloaded bool
 	// Managed is set when the image has a CLR header.

@@ -65,6 +65,9 @@ func (a *assembler) addRawStack(at model.Line) {
 	if t := a.session.onProcessor[a.session.processor]; t != nil && a.session.thread == (model.ThreadRef{}) {
 		a.raw.current.Thread = t.ThreadRef
 	}
+	if a.listsAllThreads() {
+		a.raw.current.Thread = model.ThreadRef{}
+	}
 	a.stop.RawStacks = append(a.stop.RawStacks, a.raw.current)
 }
 
