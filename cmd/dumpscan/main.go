@@ -51,7 +51,7 @@ func main() {
 
 func run(args []string) int {
 	root := newRootCommand()
-	root.SetArgs(args)
+	root.SetArgs(shieldNegativeCode(args))
 	cmd, err := root.ExecuteC()
 	if err == nil {
 		return exitClean
