@@ -1,3 +1,6 @@
 package patterns
 
-func residueDetectors() []Detector { return nil }
+// residueDetectors judge what was found lying in memory.
+func residueDetectors() []Detector {
+	return []Detector{hiddenException, handledException, coincidentalErrorCode}
+}

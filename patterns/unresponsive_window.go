@@ -1,0 +1,145 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/internal/waitgraph"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var unresponsiveWindow = Detector{
+	ID:        "unresponsive-window",
+	Title:     "A window's thread is not taking messages",
+	Catalogue: "Unresponsive Window",
+	Explanation: `A window responds only while its thread keeps returning to a message loop. This thread is in the middle of
+handling one message, and is either blocked or spending a long time on the processor. Windows marks such a window
+"Not Responding" after about five seconds. Move the work or the wait to another thread.`,
+	LookAlikes: `A nested loop that takes messages (dialogs, menus, dragging, a COM call), a window procedure that is caught
+running with no sign that it has run for long, a wait that the log shows to be short, a suspended app, and a thread
+that is handling a crash.`,
+	Severity:   Warning,
+	Needs:      []*Need{needStacks},
+	Thresholds: []Threshold{{"wait_seconds", 5, "A wait counts once it is this long, or when the log shows no length."}},
+	PerStop:    true,
+	Run:        findUnresponsiveWindows,
+}
+
+// applicationHang is the exception code of a dump that Windows took of a hung window.
+const applicationHang = 0xcfffffff
+
+var (
+	windowProcedures = knowledge.Frames(`UserCallWinProc* InternalCallWinProc user32!DispatchMessage* UserCallDlgProc* System.Windows.Forms.NativeWindow.Callback
+		System.Windows.Forms.NativeWindow.DebuggableCallback MS.Win32.HwndSubclass.SubclassWndProc`)
+	// messageLoops take messages. DefWindowProc runs those of menus and dragging, out of sight in the kernel.
+	messageLoops = knowledge.Frames(`NtUserGetMessage NtUserWaitMessage NtUserPeekMessage NtUserRealWaitMessageEx NtUserRealInternalGetMessage xxxRealInternalGetMessage
+		user32!GetMessage* user32!PeekMessage* user32!WaitMessage DialogBox2 *TrackPopupMenu* xxxMNLoop xxxMoveSize *DoDragDrop RealDefWindowProc* user32!DefWindowProc*
+		*.WaitMessage *.GetMessageW *.IntGetMessageW *FPushMessageLoop System.Windows.Threading.Dispatcher.PushFrame* *.ShowDialog System.Windows.Forms.NativeWindow.DefWndProc`, messageBoxCalls)
+	pumpingWaits = knowledge.Frames("*MsgWaitForMultipleObjects* CCliModalLoop::BlockFn CoWaitForMultiple*")
+	// managedWaits use a pumping wait, but let only COM's messages through.
+	managedWaits = knowledge.Frames("Thread::DoAppropriate*")
+	// comDispatch is the procedure of the invisible window through which COM calls an apartment.
+	comDispatch = knowledge.Frames("ole32!ThreadWndProc combase!ThreadWndProc")
+	sending     = knowledge.Frames("NtUserMessageCall xxxInterSendMsgEx")
+)
+
+func findUnresponsiveWindows(p *Pass) {
+	reportedHang := slices.IndexFunc(p.Target.Crash.Exceptions, func(e *model.Exception) bool { return e.Code == applicationHang })
+	traces := tracesWith(p, windowProcedures)
+	if main := p.Stop.Thread(model.ThreadRef{Number: model.Some(0)}); reportedHang >= 0 && len(traces) == 0 && main != nil && main.Doing() != nil {
+		traces = []*model.Trace{main.Doing()}
+	}
+	// Questions about a stack are asked once, however many threads share it.
+	stalls := map[*model.Stack]bool{}
+	for _, trace := range traces {
+		stalled, known := stalls[trace.Stack]
+		if !known {
+			stalled = isOutOfMessageLoop(p, trace.Stack)
+			stalls[trace.Stack] = stalled
+		}
+		if !stalled {
+			continue
+		}
+		if f, ok := judgeWindowThread(p, trace); ok {
+			if reportedHang >= 0 {
+				f.Confidence, f.Evidence = Certain, append(f.Evidence, cite(p.Target.Crash.Exceptions[reportedHang].Line)...)
+				f.Details = append(f.Details, "Windows took this dump because the window had stopped responding.")
+			}
+			reported := p.Report(f)
+			if waitGraph.of(p).Of(trace.Thread).BlockedBy() != nil {
+				linkToHang(p, trace.Thread, reported)
+			}
+			linkToCauseOn(p, trace.Thread, reported, "spiking-thread", "loader-lock", syncOverAsync.ID)
+		}
+	}
+}
+
+// isOutOfMessageLoop reports whether nothing above the innermost window procedure takes messages.
+func isOutOfMessageLoop(p *Pass, stack *model.Stack) bool {
+	procedure := p.frames.First(stack, windowProcedures)
+	above := func(set *knowledge.FrameSet) bool {
+		i := p.frames.First(stack, set)
+		return i >= 0 && (i < procedure || procedure < 0)
+	}
+	return !above(messageLoops) && (!above(pumpingWaits) || above(managedWaits)) && !p.frames.Has(stack, handlingException)
+}
+
+func judgeWindowThread(p *Pass, trace *model.Trace) (f Finding, stuck bool) {
+	t, graph, sites := trace.Thread, waitGraph.of(p), trace.Stack.Sites
+	activity, procedure := graph.Activity(t), p.frames.First(trace.Stack, windowProcedures)
+	inChain := graph.Of(t).BlockedBy() != nil
+	spiking := slices.ContainsFunc(p.Found("spiking-thread"), func(spike *Finding) bool { return slices.ContainsFunc(spike.Subjects, isThread(t)) })
+	atBreakpoint := trace.Kind != model.ManagedTrace && !trace.NamesOnly && sites[0].Function != "" && !sites[0].Offset.Known && !strings.HasPrefix(sites[0].Function, "Ki")
+	brief := t.Waited.Known && t.Waited.Value.Seconds() < p.Threshold("wait_seconds")
+	unseen := isInSessionZero(p, t) || p.frames.Has(trace.Stack, comDispatch)
+	switch {
+	case waitgraph.Suspended(t), t.State == model.Terminated, isHandlingException(p, t):
+		return f, false
+	case activity.Blocked && !inChain && (atBreakpoint || brief || unseen || activity.Phrase == "is idle"), !activity.Blocked && !spiking:
+		return f, false
+	}
+	g := groupByCaller([]*model.Trace{trace}, func(stack *model.Stack) int { return p.culprit(stack, 0) })[0]
+	f = g.describe(p, 0)
+	f.Evidence = append(f.Evidence, cite(frameLine(trace, procedure))...)
+	f.Confidence, f.Signature = Likely, callerSignature(p, trace.Stack, 0)
+	f.Next = []Command{p.stackCommand(t), p.byMode("", "!analyze -v -hang")}
+	if activity.Blocked {
+		f.Summary = fmt.Sprintf("The window of %s cannot respond: while handling a message, it %s%s", threadName(t), activity.Phrase, g.place("in"))
+		if !t.Waited.Known && !inChain {
+			f.Confidence = Possible
+			f.Details = append(f.Details, "The log does not show how long it has waited. A second dump with the same stack would settle it.")
+		}
+		if send := p.frames.First(trace.Stack, sending); 0 <= send && send < procedure {
+			f.Details = append(f.Details, "The thread that owns the other window is the one to look at.")
+			f.Next = []Command{p.byMode("!process 0 3f", "~*kv")}
+		}
+	} else {
+		f.Summary = fmt.Sprintf("The window of %s cannot respond: it is busy handling one message%s", threadName(t), g.place("under"))
+		if top := p.frames.Telling(trace.Stack, 0); top >= 0 && top != g.caller {
+			f.Details = append(f.Details, fmt.Sprintf("The work is being done in %s.", describeModuleOf(p, sites[top])))
+		}
+	}
+	noteFileNames(p, &f, t)
+	return f, true
+}
+
+// describeModuleOf is the site's name, with what lmv says that its module is.
+func describeModuleOf(p *Pass, site *model.Site) string {
+	if m := p.Target.Module(site.Module); m != nil && m.Description != "" {
+		return fmt.Sprintf("%s (%s)", site.Name(), words.Shorten(m.Description, 80))
+	}
+	return site.Name()
+}
+
+// noteFileNames adds a file that dpu found on the thread's stack, which is often what it is working on.
+func noteFileNames(p *Pass, f *Finding, t *model.Thread) {
+	for _, s := range p.Target.Inspected.Strings {
+		if s.Slot != 0 && strings.Index(s.Text, `:\`) == 1 && knowledge.SplitFolder(s.Text).WindowsRoot() == nil && ownerOf(p, s.Slot, s.Thread) == t {
+			f.Details, f.Evidence = append(f.Details, "Its raw stack names the file "+words.Shorten(s.Text, 200)+"."), append(f.Evidence, cite(s.Line)...)
+			return
+		}
+	}
+}
