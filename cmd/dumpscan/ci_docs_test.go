@@ -41,5 +41,5 @@ func TestCIDocs(t *testing.T) {
 	if err := os.WriteFile(path, []byte(script+files), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{Files: []string{path}, Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits}})
+	testscript.Run(t, testscript.Params{Files: []string{path}, Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsOf("dumpscan")}})
 }

@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("LOGS", logs)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsOf("dumpscan")},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsOf("dumpscan"), "replace": replace, "wellformed": wellformed},
 	})
 }
 
