@@ -125,8 +125,9 @@ func (s Suppression) why() string {
 }
 
 // gapsOf parts an input's notices into the leads that stop short, and the kinds of
-// output that the log lacks, each with its command. Neither list has repeats.
-func gapsOf(in *Input) (leads []patterns.NotChecked, missing []string) {
+// output that the log lacks: one for each command, those that most patterns need first.
+func gapsOf(in *Input) (leads, missing []patterns.NotChecked) {
+	wanted := map[patterns.Command]int{}
 	for _, gap := range in.NotChecked {
 		switch {
 		case !gap.Absent:
@@ -134,12 +135,26 @@ func gapsOf(in *Input) (leads []patterns.NotChecked, missing []string) {
 				leads = append(leads, gap)
 			}
 		case len(gap.Run) > 0:
-			if text := fmt.Sprintf("%s (%s)", gap.Missing(), gap.Run[0]); !slices.Contains(missing, text) {
-				missing = append(missing, text)
+			if wanted[gap.Run[0]]++; wanted[gap.Run[0]] == 1 {
+				missing = append(missing, gap)
 			}
 		}
 	}
+	slices.SortStableFunc(missing, func(a, b patterns.NotChecked) int { return wanted[b.Run[0]] - wanted[a.Run[0]] })
 	return leads, missing
+}
+
+// describeMissing is "thread stacks (~*kv) and module paths (lmv)."
+func describeMissing(missing []patterns.NotChecked, all bool) string {
+	const enough = 4
+	var kinds []string
+	for _, gap := range missing {
+		kinds = append(kinds, fmt.Sprintf("%s (%s)", gap.Missing(), gap.Run[0]))
+	}
+	if all || len(kinds) <= enough {
+		return words.List(kinds, len(kinds)) + "."
+	}
+	return words.List(kinds, enough) + `. "dumpscan script" prints the commands for a full log.`
 }
 
 // describeTotals is "0 errors, 3 warnings, 0 notes. 61,204 lines, 14 not understood."

@@ -71,7 +71,7 @@ func (m *markdownPrinter) input(in *Input, level string) {
 	for _, target := range in.Targets {
 		targets = append(targets, DescribeTarget(target))
 	}
-	m.block("%s. %s", words.Capital(strings.Join(targets[:min(len(targets), maxTargets)], "; ")), describeTotals(in, false))
+	m.block("%s. %s", words.Capital(strings.Join(targets[:min(len(targets), rooms[0].targets)], "; ")), describeTotals(in, false))
 	if in.Error != "" {
 		m.block("**Not read to its end:** %s", markdownText(in.Error))
 	}
@@ -97,7 +97,7 @@ func (m *markdownPrinter) input(in *Input, level string) {
 		return text
 	})
 	if len(missing) > 0 && (!hasFault(in) || m.Verbose) {
-		m.block("**Not in this log:** %s.", markdownText(words.List(missing, m.upTo(len(missing), maxMarkdownGaps))))
+		m.block("**Not in this log:** %s", markdownText(describeMissing(missing, m.Verbose)))
 	}
 }
 

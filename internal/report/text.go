@@ -13,20 +13,29 @@ import (
 	"github.com/dumpscan/dumpscan/patterns"
 )
 
-// What fits the one screen that the reader has. --verbose lifts these limits.
 const (
-	maxStoriesPerPattern = 3
-	maxNotesPerPattern   = 2
-	maxDetails           = 8
-	maxQuoted            = 4
-	maxConsequences      = 4
-	maxGaps              = 4
-	maxSuppressed        = 3
-	maxTargets           = 5
-	maxCommands          = 3
-	quoteWidth           = 120
-	textWidth            = 116
+	// textWidth, with an indent, stays inside the 120 columns of a new Windows console.
+	textWidth  = 115
+	quoteWidth = 107
+	// maxQuietLines bounds the report of a log with no fault.
+	maxQuietLines = 25
 )
+
+// room says how much of each list is printed. --verbose lifts every limit.
+type room struct {
+	targets, stories, notes, suppressed, gaps int
+	// storyNotes is how many notes are told as stories, when there is nothing else to tell.
+	storyNotes int
+	// These are of each story or gap.
+	details, quotes, consequences, commands int
+}
+
+// rooms go from the usual one to the tightest. A log with no fault gets the first that fits.
+var rooms = []room{
+	{targets: 5, stories: 4, notes: 8, suppressed: 3, gaps: 3, storyNotes: 2, details: 8, quotes: 4, consequences: 4, commands: 3},
+	{targets: 3, notes: 8, suppressed: 3, gaps: 3, commands: 2},
+	{targets: 1, notes: 5, suppressed: 1, gaps: 1, commands: 1},
+}
 
 // Text writes the report for a person.
 func Text(w io.Writer, run *Run, options Options) error {
@@ -46,6 +55,7 @@ type textPrinter struct {
 	out     *bufio.Writer
 	started bool
 	report  *Input
+	room    room
 	// consequences holds each finding's, by the id of their first cause. Id 0 holds the causes.
 	consequences map[int][]patterns.Finding
 }
@@ -72,7 +82,12 @@ func (t *textPrinter) paint(text string, attributes ...color.Attribute) string {
 
 // wrapped prints prose under a label, with later lines indented.
 func (t *textPrinter) wrapped(label, indent, text string) {
-	for _, line := range words.Wrap(words.Printable(text), textWidth) {
+	// The filler takes up the label's room on the first line, whatever colours it has.
+	filler := strings.Repeat("x", max(0, min(len(strings.TrimSpace(label)), textWidth/4)-len(indent)+1))
+	for i, line := range words.Wrap(filler+words.Printable(text), textWidth) {
+		if i == 0 {
+			line = strings.TrimPrefix(line, filler)
+		}
 		t.line("%s%s", label, line)
 		label = indent
 	}
@@ -86,26 +101,43 @@ func (t *textPrinter) upTo(count, limit int) int {
 	return min(count, limit)
 }
 
-func (t *textPrinter) input(r *Input) {
+func (t *textPrinter) input(in *Input) {
 	t.section()
-	t.report, t.consequences = r, Consequences(r.Findings)
+	var page strings.Builder
+	for _, r := range rooms {
+		page.Reset()
+		draft := textPrinter{Options: t.Options, out: bufio.NewWriter(&page), report: in, room: r, consequences: Consequences(in.Findings)}
+		draft.page()
+		if draft.out.Flush(); t.Verbose || hasFault(in) || strings.Count(page.String(), "\n") <= maxQuietLines {
+			break
+		}
+	}
+	t.out.WriteString(page.String())
+}
+
+func (t *textPrinter) page() {
 	t.heading()
 	stories, notes := t.stories()
 	if len(stories) == 0 {
-		t.line("\n%s %s", t.paint(allClear(r), color.Bold), notProof)
+		t.line("\n%s %s", t.paint(allClear(t.report), color.Bold), notProof)
 	}
-	t.capped(stories, maxStoriesPerPattern, t.story)
 	// With nothing worse to show, a note or two is what the reader came for.
-	if t.Verbose || len(stories) == 0 && len(notes) == 1 {
-		t.capped(notes, maxNotesPerPattern, t.story)
-	} else if len(notes) > 0 {
-		t.line("")
-		t.capped(notes, maxNotesPerPattern, t.note)
+	if t.Verbose || len(stories) == 0 && len(notes) <= t.room.storyNotes {
+		stories, notes = append(stories, notes...), nil
 	}
+	told, rest := t.varied(stories, t.room.stories)
+	for _, f := range told {
+		t.story(f)
+	}
+	t.headlines(rest)
+	t.headlines(notes)
 	t.suppressed()
 	t.line("")
 	t.gaps()
-	t.totals()
+	t.line("%s", describeTotals(t.report, !t.Verbose))
+	if t.Verbose {
+		t.quotes(t.report.Unread)
+	}
 }
 
 // stories parts the causes into those that are or lead to a fault, and the rest.
@@ -145,7 +177,7 @@ func (t *textPrinter) heading() {
 		return
 	}
 	t.line("%s: %s", name, words.Count(len(t.report.Targets), "target"))
-	shown := t.upTo(len(t.report.Targets), maxTargets)
+	shown := t.upTo(len(t.report.Targets), t.room.targets)
 	for i, target := range t.report.Targets[:shown] {
 		t.line("  target %d, from line %d: %s", i+1, target.Line, t.paint(strings.TrimSuffix(DescribeTarget(target)+", "+target.DumpFile, ", ")))
 	}
@@ -154,114 +186,24 @@ func (t *textPrinter) heading() {
 	}
 }
 
-// capped prints the first few findings of each pattern, and counts the others.
-func (t *textPrinter) capped(findings []patterns.Finding, limit int, show func(patterns.Finding)) {
-	counts := map[string]int{}
-	var over []string
-	for _, f := range findings {
-		if counts[f.Pattern]++; counts[f.Pattern] <= limit || t.Verbose {
-			show(f)
-		} else if counts[f.Pattern] == limit+1 {
-			over = append(over, f.Pattern)
-		}
-	}
-	for _, pattern := range over {
-		t.line("  ... and %s of %s (--verbose shows them)", words.Count(counts[pattern]-limit, "more finding"), pattern)
-	}
-}
-
-var severityColors = map[patterns.Severity]color.Attribute{patterns.Error: color.FgRed, patterns.Warning: color.FgYellow, patterns.Info: color.FgCyan}
-
-func (t *textPrinter) headline(f patterns.Finding, summary ...color.Attribute) {
-	var marks []string
-	if f.Confidence != patterns.Certain {
-		marks = append(marks, string(f.Confidence))
-	}
-	if place := Place(&t.report.Report, f); place != "" {
-		marks = append(marks, place)
-	}
-	suffix := ""
-	if len(marks) > 0 {
-		suffix = t.paint(" ["+strings.Join(marks, ", ")+"]", color.Faint)
-	}
-	t.line("%s  %s  %s%s", t.paint(f.Severity.String(), severityColors[f.Severity], color.Bold), t.paint(f.Pattern, severityColors[f.Severity]), t.paint(f.Summary, summary...), suffix)
-}
-
-func (t *textPrinter) note(f patterns.Finding) {
-	t.headline(f)
-	for _, consequence := range t.beneath(f) {
-		t.headline(consequence)
-	}
-}
-
-func (t *textPrinter) story(f patterns.Finding) {
-	t.line("")
-	t.headline(f, color.Bold)
-	shown := t.upTo(len(f.Details), maxDetails)
-	for _, detail := range f.Details[:shown] {
-		t.wrapped("  ", "    ", detail)
-	}
-	if rest := len(f.Details) - shown; rest > 0 {
-		t.line("  ... and %s (--verbose shows them)", words.Count(rest, "more line"))
-	}
-	if f.Blame != nil {
-		t.line("  %s %s", blameLabel(f.Blame), t.paint(DescribeBlame(f.Blame)))
-	}
-	t.quotes(f.Evidence[:t.upTo(len(f.Evidence), maxQuoted)])
-	next, consequences := t.next(f), t.beneath(f)
-	label := "  Leads to: "
-	for _, consequence := range consequences[:t.upTo(len(consequences), maxConsequences)] {
-		t.line("%s%s: %s", label, t.paint(consequence.Pattern, severityColors[consequence.Severity]), t.paint(consequence.Summary))
-		label = strings.Repeat(" ", len(label))
-	}
-	if rest := len(consequences) - t.upTo(len(consequences), maxConsequences); rest > 0 {
-		t.line("%s... and %s more", label, words.Number(rest))
-	}
-	label = "  Next: "
-	for _, command := range next[:t.upTo(len(next), maxCommands)] {
-		t.line("%s%s", label, t.paint(string(command), color.FgGreen))
-		label = strings.Repeat(" ", len(label))
-	}
-	if t.Verbose {
-		t.line("  %s", t.paint(fmt.Sprintf("Fingerprint: %s (%s)", f.Fingerprint, f.Signature), color.Faint))
-	}
-}
-
-// quotes prints log lines in the log's order, with their columns closed up.
-func (t *textPrinter) quotes(evidence []patterns.Evidence) {
-	for _, e := range inLogOrder(evidence) {
-		text := strings.Join(strings.Fields(e.Text), " ")
-		if !t.Verbose {
-			text = shortenQuote(text)
-		}
-		t.line("%s %s", t.paint(fmt.Sprintf("%9d |", e.Line), color.Faint), t.paint(text))
-	}
-}
-
-// shortenQuote drops a frame's argument columns before it cuts the line's end, as
-// the call site is what the line was cited for.
-func shortenQuote(text string) string {
-	if parts := strings.SplitN(text, " : ", 3); len(parts) == 3 && len(text) > quoteWidth && strings.Trim(parts[1], "0123456789abcdef`- ") == "" {
-		text = parts[0] + " : ... : " + parts[2]
-	}
-	return words.Shorten(text, quoteWidth)
-}
-
 func (t *textPrinter) gaps() {
 	leads, missing := gapsOf(t.report)
-	shown := t.upTo(len(leads), maxGaps)
+	shown := t.upTo(len(leads), t.room.gaps)
 	for _, lead := range leads[:shown] {
-		t.wrapped("Not checked: ", "  ", lead.Reason+".")
-		for i, command := range lead.Run[:t.upTo(len(lead.Run), maxCommands)] {
-			t.line("  %s %s", map[bool]string{true: "Run:", false: "    "}[i == 0], t.paint(string(command), color.FgGreen))
+		reason, run := words.Shorten(lead.Reason, t.upTo(len(lead.Reason), 3*textWidth))+".", lead.Run[:t.upTo(len(lead.Run), t.room.commands)]
+		if len(run) == 1 && len("Not checked: "+reason+" Run: ")+len(run[0]) <= textWidth {
+			t.commands("Not checked: "+t.paint(reason)+" Run: ", run)
+			continue
 		}
+		t.wrapped("Not checked: ", "  ", reason)
+		t.commands("  Run: ", run)
 	}
 	if rest := len(leads) - shown; rest > 0 {
 		t.line("Not checked: %s (--verbose shows them).", words.Count(rest, "more question"))
 	}
 	// With a fault in hand, the list of all that the log lacks is a distraction.
 	if len(missing) > 0 && (!hasFault(t.report) || t.Verbose) {
-		t.wrapped("Not in this log: ", "  ", words.List(missing, t.upTo(len(missing), 6))+".")
+		t.wrapped("Not in this log: ", "  ", describeMissing(missing, t.Verbose))
 	}
 }
 
@@ -270,18 +212,10 @@ func (t *textPrinter) suppressed() {
 	accepted := slices.DeleteFunc(slices.Clone(t.report.Suppressed), func(s Suppressed) bool {
 		return !t.Verbose && (s.Severity == patterns.Info || slices.ContainsFunc(t.report.Suppressed, func(cause Suppressed) bool { return slices.Contains(s.CausedBy, cause.ID) }))
 	})
-	for i, s := range accepted[:t.upTo(len(accepted), maxSuppressed)] {
+	for i, s := range accepted[:t.upTo(len(accepted), t.room.suppressed)] {
 		if i == 0 {
 			t.line("")
 		}
 		t.line("%s", t.paint(fmt.Sprintf("%s  %s  %s%s", s.label(), s.Pattern, s.Summary, s.why()), color.Faint))
-	}
-}
-
-func (t *textPrinter) totals() {
-	r := t.report
-	t.line("%s", describeTotals(r, !t.Verbose))
-	if t.Verbose {
-		t.quotes(r.Unread)
 	}
 }
