@@ -140,13 +140,15 @@ func gapsOf(in *Input) (leads, missing []patterns.NotChecked) {
 			}
 		}
 	}
+	// "lmv" prints all that "lm" does.
+	missing = slices.DeleteFunc(missing, func(gap patterns.NotChecked) bool { return wanted[gap.Run[0]+"v"] > 0 })
 	slices.SortStableFunc(missing, func(a, b patterns.NotChecked) int { return wanted[b.Run[0]] - wanted[a.Run[0]] })
 	return leads, missing
 }
 
 // describeMissing is "thread stacks (~*kv) and module paths (lmv)."
 func describeMissing(missing []patterns.NotChecked, all bool) string {
-	const enough = 4
+	const enough = 3
 	var kinds []string
 	for _, gap := range missing {
 		kinds = append(kinds, fmt.Sprintf("%s (%s)", gap.Missing(), gap.Run[0]))
@@ -154,7 +156,7 @@ func describeMissing(missing []patterns.NotChecked, all bool) string {
 	if all || len(kinds) <= enough {
 		return words.List(kinds, len(kinds)) + "."
 	}
-	return words.List(kinds, enough) + `. "dumpscan script" prints the commands for a full log.`
+	return words.List(kinds, enough) + `; see "dumpscan script".`
 }
 
 // describeTotals is "0 errors, 3 warnings, 0 notes. 61,204 lines, 14 not understood."

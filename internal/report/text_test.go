@@ -60,7 +60,7 @@ func TestMissingOutputIsRankedAndCut(t *testing.T) {
 	for _, command := range strings.Fields("a b c d e f k k k f") {
 		in.NotChecked = append(in.NotChecked, patterns.NotChecked{Reason: "the log shows no " + strings.ToUpper(command), Run: []patterns.Command{patterns.Command(command)}, Absent: true})
 	}
-	if text := textOf(t, Options{}, in); !strings.Contains(text, `Not in this log: K (k), F (f), A (a), B (b) and 3 more. "dumpscan script"`) {
+	if text := textOf(t, Options{}, in); !strings.Contains(text, `Not in this log: K (k), F (f), A (a) and 4 more; see "dumpscan script"`) {
 		t.Error(text)
 	}
 }
