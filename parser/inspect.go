@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -12,6 +13,8 @@ type inspectState struct {
 	view view
 	// hits finds the search hits by address.
 	hits map[model.Address]*model.SearchHit
+	// unreadHits is the rest of a line of !heap -x -v, while that line is applied.
+	unreadHits []byte
 	// label is the call site that the next instruction stands under.
 	label     *model.Site
 	labelUsed bool
@@ -85,24 +88,38 @@ func (a *assembler) addHit(l *line, address model.Address, value uint64) {
 	s.hits[address], all.Hits = hit, append(all.Hits, hit)
 }
 
-// heapSearchLine is the answer of !heap -x -v. A long one outruns the lexer, which
-// costs its last hits.
+var heapSearchBlock = &block{name: "!heap -x -v", loose: true}
+
+// heapSearchLine is the answer of !heap -x -v, or the rest of one that was wrapped.
 //
 //	Search VM for address range c0000005 - c0000005 : 028690b8 (c0000005), 0301f2a4 (c0000005),
 type heapSearchLine struct {
-	Hits []heapSearchHit `parser:"'Search' 'VM' 'for' 'address' 'range' Num '-' Num ':' @@*"`
-	Rest tail            `parser:"@@?"`
+	Start bool            `parser:"( @'Search' 'VM' 'for' 'address' 'range' Num '-' Num ':'"`
+	Hits  []heapSearchHit `parser:"@@*"`
+	More  []heapSearchHit `parser:"| @@+ )"`
+	Rest  tail            `parser:"@@?"`
 }
 
 type heapSearchHit struct {
-	At    num `parser:"@@ '('"`
-	Value num `parser:"@@ ')' ','?"`
+	At    addr `parser:"@@ '('"`
+	Value num  `parser:"@@ ')' ','?"`
 }
 
 func (g *heapSearchLine) apply(a *assembler, l *line) bool {
-	a.leave()
-	for _, hit := range g.Hits {
+	if g.Start {
+		a.enter(heapSearchBlock)
+	} else if !a.in(heapSearchBlock) {
+		return false
+	}
+	for _, hit := range slices.Concat(g.Hits, g.More) {
 		a.addHit(l, hit.At.address(l), hit.Value.hex(l))
+	}
+	// The lexer gives up on a long line, so the rest is read as if it had been wrapped.
+	s := &a.inspect
+	for s.unreadHits = bytes.TrimLeft(g.Rest.bytes(l), ", "); g.Start && len(s.unreadHits) > 0; {
+		rest := s.unreadHits
+		s.unreadHits = nil
+		a.reread(rest, l.number)
 	}
 	return true
 }
@@ -200,95 +217,6 @@ func (g *stringRow) apply(a *assembler, l *line) bool {
 	}
 	if len(all.Strings) < maxInspected {
 		all.Strings = append(all.Strings, s)
-	}
-	return true
-}
-
-// disassemblyLabel heads a run of disassembly.
-//
-//	ntdll!NtCreateFile:
-//	app!Compute+0x1b [c:\src\app.cpp @ 12]:
-type disassemblyLabel struct {
-	Site symbol `parser:"@@"`
-	Rest tail   `parser:"@@"`
-}
-
-func (g *disassemblyLabel) apply(a *assembler, l *line) bool {
-	if !a.view().code || l.text[len(l.text)-1] != ':' {
-		return false
-	}
-	a.leave()
-	a.inspect.label, a.inspect.labelUsed = a.site(l.text[:len(l.text)-1]), false
-	return true
-}
-
-// instructionRow is a row of u, ub or uf. The mnemonics add and dec look like numbers.
-//
-//	028690b8 050000c000      add     eax,0C00000h
-//	00007ffb`1eecd9f0 e90b26f1e2      jmp     hook+0x1000 (00007ffb`01de0000)
-type instructionRow struct {
-	At       column `parser:"@@"`
-	Bytes    num    `parser:"@@"`
-	Mnemonic piece  `parser:"(?= Word | Num | Dotted) @@"`
-	Target   symbol `parser:"( @@"`
-	Raw      addr   `parser:"| @@ EOF"`
-	Operands tail   `parser:"| @@ )?"`
-}
-
-func (g *instructionRow) apply(a *assembler, l *line) bool {
-	if !a.view().code || a.stack.open || len(g.Mnemonic.bytes(l)) >= wideDigits && g.Mnemonic.hex(l) > 0xfff {
-		return false
-	}
-	s, all := &a.inspect, &a.target.Inspected
-	row := model.CodeRow{Line: l.number, Address: g.At.address(l), Bytes: hexBytes(g.Bytes.bytes(l)), Site: s.label, First: s.label != nil && !s.labelUsed}
-	s.labelUsed = true
-	if s.provisional {
-		all.Code, s.provisional = all.Code[:len(all.Code)-1], false
-	}
-	wanted := row.First || s.overlapsHit(row)
-	if !wanted && !a.ran("ub") || len(all.Code) == maxInspected {
-		return true
-	}
-	row.Text = strings.Join(strings.Fields(string(g.Mnemonic.onward(l))), " ")
-	if g.Target.ok() {
-		row.Target = a.site(g.Target.bytes(l))
-	} else if g.Raw.ok() {
-		row.Target = a.sites.intern(model.Site{Offset: model.Some(g.Raw.hex(l))})
-	}
-	all.Code, s.provisional = append(all.Code, row), !wanted
-	return true
-}
-
-func (s *inspectState) overlapsHit(row model.CodeRow) bool {
-	for i := range row.Bytes {
-		if s.hits[row.Address+model.Address(i)] != nil {
-			return true
-		}
-	}
-	return false
-}
-
-func hexBytes(digits []byte) []byte {
-	decoded := make([]byte, len(digits)/2)
-	for i := range decoded {
-		decoded[i] = digitValues[digits[2*i]]<<4 | digitValues[digits[2*i+1]]&0xf
-	}
-	return decoded
-}
-
-// nearestSymbolRow is the answer of ln: the symbol before the address, and the one after.
-//
-//	(000007fe`ff63ab60)   ole32!gReportedExceptions+0x8   |  (000007fe`ff63ac00)   ole32!gNext
-type nearestSymbolRow struct {
-	Start column `parser:"'(' @@ ')'"`
-	Site  symbol `parser:"@@"`
-}
-
-func (g *nearestSymbolRow) apply(a *assembler, l *line) bool {
-	text, _, _ := strings.Cut(g.Site.text(l), " |")
-	site := a.site([]byte(strings.TrimSpace(text)))
-	if all := &a.target.Inspected; len(all.Symbols) < maxInspected {
-		all.Symbols = append(all.Symbols, model.NearestSymbol{Line: l.number, Address: g.Start.address(l) + model.Address(site.Offset.Value), Site: site})
 	}
 	return true
 }

@@ -103,7 +103,7 @@ func (a *assembler) addModuleFile(source model.ModuleSource, file string, start,
 
 // setPath keeps a full path rather than a bare file name.
 func setPath(m *model.Module, file string, at model.Line) {
-	if file != "" && (m.Folder() == "" || strings.ContainsAny(file, `\/`)) {
+	if file != "" && file != m.Path && (m.Folder() == "" || strings.ContainsAny(file, `\/`)) {
 		m.Path, m.PathLine = file, at
 	}
 }

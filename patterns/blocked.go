@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/internal/waitgraph"
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/model"
 )
@@ -43,6 +44,11 @@ type threadGroup struct {
 	// caller is the first trace's frame that matters, or -1.
 	caller  int
 	threads int
+}
+
+// alone is the group of one thread, with the frame that matters as its caller.
+func alone(p *Pass, trace *model.Trace) *threadGroup {
+	return &threadGroup{traces: []*model.Trace{trace}, caller: p.culprit(trace.Stack, 0), threads: 1}
 }
 
 // groupByCaller groups the traces by the frame that caller picks, the largest group first.
@@ -103,9 +109,6 @@ func (g *threadGroup) describe(p *Pass, frame int) Finding {
 	}
 	if site := g.site(); site != nil {
 		f.Subjects = append(f.Subjects, frameSubject(site))
-		if site.Source != "" {
-			f.Details = []string{fmt.Sprintf("The call is at %s line %d.", site.Source, site.SourceLine)}
-		}
 	}
 	return f
 }
@@ -116,6 +119,15 @@ func callerSignature(p *Pass, stack *model.Stack, from int) string {
 		return knowledge.SiteSignature(stack.Sites[i])
 	}
 	return ""
+}
+
+// activityOf also judges the STACK_TEXT of !analyze -hang, which can be a thread's only stack.
+func activityOf(p *Pass, trace *model.Trace) waitgraph.Activity {
+	t := trace.Thread
+	if t.Doing() == nil {
+		t = &model.Thread{Traces: []*model.Trace{{Stack: trace.Stack, Line: trace.Line, Lines: trace.Lines}}}
+	}
+	return waitGraph.of(p).Activity(t)
 }
 
 // blocksOthers says how many threads wait for this one, or is empty.

@@ -42,12 +42,10 @@ func findBlockedFinalizer(p *Pass) {
 	backlog := queue != nil && float64(queue.Ready) >= p.Threshold("ready_objects")
 	for _, trace := range tracesWith(p, finalizing) {
 		t := trace.Thread
-		// Other threads also clean up COM wrappers, and anyone can name a method Finalize.
-		if t.Managed != nil && !t.Managed.Finalizer || anyTraceHas(p, t, awaitingCollection) || anyTraceHas(p, t, handlingException) ||
-			t.Managed == nil && trace.Kind != model.ManagedTrace && p.frames.Has(trace.Stack, knowledge.Roots) && !p.frames.Has(trace.Stack, finalizerThread) {
+		if !isFinalizerThread(p, trace) || anyTraceHas(p, t, awaitingCollection) || anyTraceHas(p, t, handlingException) {
 			continue
 		}
-		if activity := waitGraph.of(p).Activity(t); activity.Blocked || backlog {
+		if activity := activityOf(p, trace); activity.Blocked || backlog {
 			reportBlockedFinalizer(p, trace, activity.Phrase, activity.Blocked)
 			return
 		}
@@ -65,19 +63,32 @@ func findBlockedFinalizer(p *Pass) {
 	p.Report(f)
 }
 
+// isFinalizerThread is needed because other threads also clean up COM wrappers, and
+// anyone can name a method Finalize.
+func isFinalizerThread(p *Pass, trace *model.Trace) bool {
+	switch stack := trace.Stack; {
+	case trace.Thread.Managed != nil:
+		return trace.Thread.Managed.Finalizer
+	case p.frames.Has(stack, finalizerThread):
+		return true
+	default:
+		return !p.frames.Has(stack, knowledge.Roots) && !slices.ContainsFunc(stack.Sites[p.frames.Last(stack, finalizing)+1:], p.frames.IsThirdParty)
+	}
+}
+
 func anyTraceHas(p *Pass, t *model.Thread, set *knowledge.FrameSet) bool {
 	return slices.ContainsFunc(t.Traces, func(trace *model.Trace) bool { return p.frames.Has(trace.Stack, set) })
 }
 
 func reportBlockedFinalizer(p *Pass, trace *model.Trace, doing string, blocked bool) {
 	t := trace.Thread
-	g := groupByCaller([]*model.Trace{trace}, func(stack *model.Stack) int { return p.culprit(stack, 0) })[0]
+	g := alone(p, trace)
 	f := g.describe(p, 0)
 	f.Evidence = append(f.Evidence, cite(frameLine(trace, p.frames.First(trace.Stack, finalizing)))...)
 	f.Confidence, f.Signature = Likely, callerSignature(p, trace.Stack, 0)
 	who := "The finalizer thread"
 	if t.Label() != "" {
-		who += ", " + t.Label() + ","
+		who = "Finalizer " + threadName(t)
 	}
 	f.Summary = fmt.Sprintf("%s %s%s, so no other object can be finalized", who, doing, g.place("in"))
 	if !blocked {

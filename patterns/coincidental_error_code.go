@@ -22,7 +22,7 @@ The place of a hit is taken from !address, from a module list, or from ln or u a
 	LookAlikes: `Hits on a stack or heap, and in a global variable that records failures, may be real. When the log does
 not show where a hit lies, the report asks for !address.`,
 	Severity: Info,
-	Needs:    []*Need{{What: "memory search", Shown: func(t *model.Target) bool { return len(t.Inspected.Hits) > 0 }}},
+	Needs:    []*Need{{What: "memory search", Kernel: "s -d", User: "s -d", Applies: unasked, Shown: func(t *model.Target) bool { return len(t.Inspected.Hits) > 0 }}},
 	Run:      findCoincidentalCodes,
 }
 
@@ -126,9 +126,9 @@ func (h hitPlace) nature() (what string, sure bool) {
 	case len(h.otherCodes()) >= smallestTable:
 		return "an entry in a table of error codes at " + where, true
 	case h.symbol != nil && strings.Contains(where, "ExceptionTemplate"):
-		return "part of the template that every C++ throw copies, at " + where, true
+		return "the template that every C++ throw copies, in " + h.symbol.Site.Module, true
 	case h.code != nil && h.symbol == nil || h.code != nil && h.region != nil && h.region.Executable:
-		return fmt.Sprintf("the bytes of the instruction %q in %s", h.code.Text, h.code.Site.Name()), protected || h.region == nil
+		return fmt.Sprintf("part of the instruction %q in %s", h.code.Text, h.code.Site.Name()), protected || h.region == nil
 	case protected && h.region.Executable:
 		return "part of the code or constants of " + where, true
 	case protected:
@@ -205,20 +205,24 @@ func reportCoincidentalCode(p *Pass, code model.Code, hits []hitPlace, volatile 
 		}
 	}
 	if what, _ := hits[0].nature(); len(hits) == 1 {
-		f.Summary = fmt.Sprintf("%s at %s is %s, and no sign that the error happened", namedCode(code), hits[0].Address, what)
+		f.Summary = fmt.Sprintf("%s at %s is only %s", code, hits[0].Address, what)
 		if others := hits[0].otherCodes(); len(others) > 0 {
 			f.Details = append(f.Details, "Beside it "+words.Agree(len(others), "lies ", "lie ")+words.List(others, 4)+".")
 		}
 	} else {
 		share := fmt.Sprintf("%s of the %s", words.Number(len(hits)), words.Number(total))
-		if len(hits) == total {
+		if total == 2 {
+			share = "Both"
+		} else if len(hits) == total {
 			share = "All " + words.Number(total)
 		}
-		f.Summary = fmt.Sprintf("%s hits for %s lie in the images of %s, and are no sign that the error happened", share, namedCode(code), cmp.Or(words.List(modules, 3), "modules"))
+		f.Summary = fmt.Sprintf("%s hits for %s are only part of the images of %s", share, code, cmp.Or(words.List(modules, 3), "modules"))
 	}
+	verdict := "That is no sign that %s happened. Images hold the codes that they test for or raise; look for hits on a stack or heap."
 	if f.Confidence == Likely {
-		f.Details = append(f.Details, "An image also holds global variables, and the log does not rule out that the program stored the code in one.")
+		verdict = "That is probably no sign that %s happened, unless the program stored the code in a global variable."
 	}
+	f.Details = slices.Insert(f.Details, 0, fmt.Sprintf(verdict, knowledge.StatusName(code)))
 	if len(volatile) > 0 {
 		f.Details = append(f.Details, fmt.Sprintf("The %s at %s may be real.", words.Agree(len(volatile), "hit", "hits"), listAddresses(volatile)))
 	}

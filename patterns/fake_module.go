@@ -170,6 +170,10 @@ func windowsHome(t *model.Target) (h home) {
 			h.roots = append(h.roots, folder.WindowsRoot())
 		}
 	}
+	// Beside a Windows in its usual place, a System32 somewhere else is part of the disguise.
+	if slices.ContainsFunc(h.roots, func(root knowledge.Folder) bool { return root.IsUsualRoot() && root[0] != "systemroot" }) {
+		h.roots = slices.DeleteFunc(h.roots, func(root knowledge.Folder) bool { return !root.IsUsualRoot() })
+	}
 	if len(h.roots) == 0 && len(strays) > 1 && slices.Equal(strays[0], strays[1]) {
 		h.loose = strays[0]
 	}

@@ -65,6 +65,9 @@ const sameStack = 0x4000
 func near(a, b model.Address) bool { return max(a, b)-min(a, b) <= sameStack }
 
 func findHiddenExceptions(p *Pass) {
+	if len(p.Stop.RawStacks) == 0 && len(p.Target.Inspected.Hits) == 0 {
+		return
+	}
 	crash := &p.Target.Crash
 	contextNear := func(address model.Address) *model.Context {
 		for _, c := range crash.Contexts {
@@ -92,24 +95,26 @@ func findHiddenExceptions(p *Pass) {
 	}
 	for _, e := range records {
 		h := hidden{thread: ownerOf(p, e.Record, e.Thread), record: e, context: contextNear(e.Record)}
-		i := slices.IndexFunc(hitPlaces.of(p), func(hit hitPlace) bool { return hit.Address == e.Record })
+		i := slices.IndexFunc(hitPlaces.ofTarget(p), func(hit hitPlace) bool { return hit.Address == e.Record })
 		agree := h.context != nil && h.context.IP() == e.Address
 		// Only a search shows that the record was dug out, and not handed over by a crash.
-		if i >= 0 && (hitPlaces.of(p)[i].use == model.StackRegion || agree) && !isHandlingException(p, h.thread) {
+		if i >= 0 && (hitPlaces.ofTarget(p)[i].use == model.StackRegion || agree) && !isHandlingException(p, h.thread) {
 			reportHiddenException(p, h)
 		}
 	}
-	askAboutStackHits(p)
+	if p.Stop == p.Target.LastStop() {
+		askAboutStackHits(p)
+	}
 }
 
 func askAboutStackHits(p *Pass) {
 	var addresses []model.Address
-	for _, hit := range hitPlaces.of(p) {
+	for _, hit := range hitPlaces.ofTarget(p) {
 		if hit.use == model.StackRegion && !slices.ContainsFunc(p.Target.Crash.Exceptions, func(e *model.Exception) bool { return e.Record == hit.Address || e.Event && e.Code == hit.Value }) {
 			addresses = append(addresses, hit.Address)
 		}
 	}
-	if len(addresses) > 0 && p.Stop == p.Target.LastStop() {
+	if len(addresses) > 0 {
 		p.NotChecked(fmt.Sprintf("an error code lies on a stack at %s, where it may head an exception record", listAddresses(addresses)), commandsFor(".exr %s", addresses)...)
 	}
 }
@@ -149,7 +154,7 @@ func reportHiddenException(p *Pass, h hidden) {
 		what, f.Blame, f.Signature = what+" in "+site.String(), p.blame(site), knowledge.SiteSignature(site)
 		f.Subjects = append(f.Subjects, frameSubject(site))
 	}
-	f.Summary = fmt.Sprintf("%s keeps the traces of %s", words.Capital(rawStackOf(h.thread)), what)
+	f.Summary = fmt.Sprintf("%s keeps the traces of %s", words.Capital(stackOf("raw stack", h.thread)), what)
 	if f.Severity == Warning {
 		f.Details = append(f.Details, "It is in the past: a handler dealt with it and the thread carried on, so no stack trace shows it.")
 	} else {
@@ -169,7 +174,7 @@ func reportHiddenException(p *Pass, h hidden) {
 
 func touching(access string, address model.Address) string {
 	if address < 0x10000 {
-		return fmt.Sprintf("It tried to %s address %x, through a null pointer.", access, uint64(address))
+		return fmt.Sprintf("It tried to %s address %#x, through a null pointer.", access, uint64(address))
 	}
 	return fmt.Sprintf("It tried to %s address %s.", access, address)
 }
@@ -255,7 +260,7 @@ func findHandledExceptions(p *Pass) {
 		if len(names) == 0 {
 			continue
 		}
-		f.Summary = fmt.Sprintf("An exception was handled earlier: %s holds return addresses into %s", rawStackOf(r.thread), words.List(names, 2))
+		f.Summary = fmt.Sprintf("An exception was handled earlier: %s holds return addresses into %s", stackOf("raw stack", r.thread), words.List(names, 2))
 		if f.Evidence = append(f.Evidence, proof...); proof == nil {
 			f.Next = []Command{Commandf("ub %s", r.slots[0].Value)}
 		}

@@ -50,8 +50,7 @@ func findMessageBoxes(p *Pass) {
 	traces := slices.DeleteFunc(tracesWith(p, boxFrames), func(trace *model.Trace) bool {
 		box := p.frames.First(trace.Stack, boxFrames)
 		crash := p.frames.First(trace.Stack, handlingException)
-		atEntry := box == 0 && trace.Kind != model.ManagedTrace && !trace.NamesOnly && trace.Stack.Sites[0].Offset.Value == 0
-		return atEntry || 0 <= crash && crash < box
+		return box == 0 && isAtEntry(trace) || 0 <= crash && crash < box
 	})
 	for _, g := range groupByCaller(traces, func(stack *model.Stack) int { return p.culprit(stack, p.frames.Last(stack, boxWrappers)+1) }) {
 		trace, t := g.traces[0], g.thread()

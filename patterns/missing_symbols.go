@@ -74,10 +74,6 @@ func unnamedModules(p *Pass) []unnamedModule {
 		if _, known := found[key]; known || strings.HasSuffix(strings.ToLower(name), "_ni") || strings.Contains(strings.ToLower(name), ".ni.") {
 			return
 		}
-		// The symbols may have been loaded since.
-		if m := p.Target.Module(name); m != nil && m.Symbols == model.SymbolsLoaded && (m.Line > line || state == "") {
-			return
-		}
 		m := unnamedModule{name: name, line: line, exports: state == model.SymbolsExports, rank: 1}
 		frame := moduleFrames.of(p)[key]
 		if frame.trace != nil {
@@ -91,7 +87,10 @@ func unnamedModules(p *Pass) []unnamedModule {
 		case knowledge.IsSystemModule(key):
 			m.rank = 2
 		}
-		found[key] = m
+		// The symbols may have been loaded since.
+		if listed := p.Target.Module(name); listed == nil || listed.Symbols != model.SymbolsLoaded || listed.Line < line && state != "" {
+			found[key] = m
+		}
 	}
 	seen := map[string]bool{"": true}
 	for trace := range firstTraces(p.Target) {

@@ -10,7 +10,10 @@ import (
 	"github.com/dumpscan/dumpscan/model"
 )
 
-var needModuleList = &Need{What: "module list", Kernel: "lm", User: "lm", Shown: func(t *model.Target) bool { return len(t.Modules) > 0 }}
+// unasked marks output whose absence is no gap: it follows up a lead, or a fuller command covers it.
+func unasked(*model.Target) bool { return false }
+
+var needModuleList = &Need{What: "module list", Kernel: "lm", User: "lm", Applies: unasked, Shown: func(t *model.Target) bool { return len(t.Modules) > 0 }}
 
 // firstTraces yields the first trace of each distinct stack in the target.
 func firstTraces(t *model.Target) iter.Seq[*model.Trace] {
@@ -30,6 +33,13 @@ func firstTraces(t *model.Target) iter.Seq[*model.Trace] {
 			}
 		}
 	}
+}
+
+// ofTarget is for work that does not depend on the stop. A live session can have thousands.
+func (s *shared[T]) ofTarget(p *Pass) T {
+	last := *p
+	last.Stop = p.Target.LastStop()
+	return s.of(&last)
 }
 
 // frameRef is one frame of a printed stack.
@@ -68,7 +78,7 @@ func noteModuleAtWork(p *Pass, f *Finding, m *model.Module) {
 		}
 	}
 	if frame := moduleFrames.of(p)[key]; frame.trace != nil {
-		f.Details = append(f.Details, fmt.Sprintf("Its code has run: %s is on the stack of %s.", frame.site(), threadName(frame.trace.Thread)))
+		f.Details = append(f.Details, fmt.Sprintf("Its code has run: %s is on %s.", frame.site(), stackOf("stack", frame.trace.Thread)))
 		f.Evidence = append(f.Evidence, cite(frame.line())...)
 	}
 }

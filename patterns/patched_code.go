@@ -25,7 +25,7 @@ bytes are a stray write or a failed read from disk, and a single flipped bit poi
 modules as they load, the kernel's relocated page-table addresses, and an image that !chkimg could not find.`,
 	Severity: Warning,
 	Needs: []*Need{{What: "comparison of code with its files", Kernel: "!chkimg -d nt", User: "!chkimg -d ntdll",
-		Shown: func(t *model.Target) bool { return len(t.Inspected.ImageChecks) > 0 }, Applies: func(t *model.Target) bool { return !t.DotnetDump }}},
+		Shown: func(t *model.Target) bool { return len(t.Inspected.ImageChecks) > 0 }, Applies: unasked}},
 	Run: findPatchedCode,
 }
 
@@ -95,6 +95,7 @@ func jumpTarget(at model.Address, code []byte) (model.Address, bool) {
 
 func reportPatches(p *Pass, check *model.ImageCheck, patches []*model.Patch) {
 	hooks := slices.DeleteFunc(slices.Clone(patches), func(patch *model.Patch) bool { return !isHook(patch.Actual) })
+	all := patches
 	if len(hooks) > 0 {
 		patches = hooks
 	}
@@ -118,6 +119,9 @@ func reportPatches(p *Pass, check *model.ImageCheck, patches []*model.Patch) {
 		f.Summary = fmt.Sprintf("%s in %s %s hooked: %s", words.Count(len(names), "function"), check.Module, words.Agree(len(names), "is", "are"), words.List(names, 3))
 		target, _ := jumpTarget(first.Address, first.Actual)
 		describeHook(p, &f, first.Address, target)
+		if i := slices.IndexFunc(all, func(patch *model.Patch) bool { return !isHook(patch.Actual) }); i >= 0 {
+			f.Details = append(f.Details, fmt.Sprintf("It is also changed in %s, first at %s.", words.Count(len(all)-len(hooks), "other place"), all[i].Site))
+		}
 	case size == 1 && len(first.Actual) == 1 && bits.OnesCount8(first.Actual[0]^first.Expected[0]) == 1:
 		kind, f.Summary = "one bit", "One bit "+where+" is flipped"
 		f.Details = []string{"Software seldom changes one bit of code. Test the machine's RAM."}
@@ -129,7 +133,7 @@ func reportPatches(p *Pass, check *model.ImageCheck, patches []*model.Patch) {
 		f.Confidence = Likely
 	}
 	f.Signature = model.ModuleKey(check.Module) + " " + kind
-	linkFaultsInPatches(p, p.Report(f), patches)
+	linkFaultsInPatches(p, p.Report(f), all)
 }
 
 // describeHook says whose code the jump at that address leads to. target is zero when unknown.

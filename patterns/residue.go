@@ -7,7 +7,7 @@ import (
 	"github.com/dumpscan/dumpscan/model"
 )
 
-var needRawStack = &Need{What: "raw stack", Shown: func(t *model.Target) bool {
+var needRawStack = &Need{What: "raw stack", Kernel: "dps @$csp-2000 L800", User: "dps @$csp-2000 L800", Applies: unasked, Shown: func(t *model.Target) bool {
 	return anyStop(t, func(s *model.Stop) bool { return len(s.RawStacks) > 0 })
 }}
 
@@ -103,11 +103,8 @@ var unlistedThreads = &shared[map[model.ThreadRef]*model.Thread]{compute: func(*
 // isHandlingException reports whether the thread is in an exception or crash now, which
 // accounts for whatever lies on its stack. With a nil thread, any thread will do.
 func isHandlingException(p *Pass, t *model.Thread) bool {
-	inDispatch := func(trace *model.Trace) bool {
-		return trace.Kind != model.RecordedTrace && trace.Kind != model.ContextTrace && p.frames.Has(trace.Stack, handlingException)
-	}
 	anonymous := t == nil || t.Label() == ""
-	if anonymous && (p.Target.Crash.Bugcheck != nil || slices.ContainsFunc(p.Stop.Traces, inDispatch)) || t != nil && slices.ContainsFunc(t.Traces, inDispatch) {
+	if anonymous && (p.Target.Crash.Bugcheck != nil || anyInDispatch.of(p)) || t != nil && inDispatch(p, t.Traces) {
 		return true
 	}
 	return slices.ContainsFunc(p.Target.Crash.Exceptions, func(e *model.Exception) bool {
@@ -119,6 +116,14 @@ func isHandlingException(p *Pass, t *model.Thread) bool {
 	})
 }
 
+func inDispatch(p *Pass, traces []*model.Trace) bool {
+	return slices.ContainsFunc(traces, func(trace *model.Trace) bool {
+		return trace.Kind != model.RecordedTrace && trace.Kind != model.ContextTrace && p.frames.Has(trace.Stack, handlingException)
+	})
+}
+
+var anyInDispatch = &shared[bool]{compute: func(p *Pass) bool { return inDispatch(p, p.Stop.Traces) }}
+
 // recordAt returns the exception record that .exr decoded at the address, or nil.
 func recordAt(t *model.Target, address model.Address) *model.Exception {
 	for _, e := range t.Crash.Exceptions {
@@ -129,10 +134,10 @@ func recordAt(t *model.Target, address model.Address) *model.Exception {
 	return nil
 }
 
-// rawStackOf is "the raw stack of thread 3", or "a raw stack".
-func rawStackOf(t *model.Thread) string {
+// stackOf is "the raw stack of thread 3", or "a raw stack".
+func stackOf(kind string, t *model.Thread) string {
 	if t == nil || t.Label() == "" {
-		return "a raw stack"
+		return "a " + kind
 	}
-	return "the raw stack of " + threadName(t)
+	return "the " + kind + " of " + threadName(t)
 }

@@ -33,6 +33,9 @@ var stackEnds = knowledge.Frames(`KiSystemService* KiFastCallEntry* KiServiceLin
 
 func findTruncatedStacks(p *Pass) {
 	const fewStacks, mostReported = 3, 3
+	if len(p.Found(p.detector.ID)) >= mostReported {
+		return
+	}
 	named := map[model.ThreadRef]bool{}
 	for _, f := range p.run.findings {
 		if f.Target == p.target && f.Severity > Info && len(f.Subjects) > 0 {
@@ -78,10 +81,7 @@ func judgeStackEnd(p *Pass, trace *model.Trace) (f Finding, truncated bool) {
 	if trace.Limited || trace.Elided || madeUp || leftKernel && len(sites) != defaultFrameLimit || named >= 0 && p.frames.Is(sites[named], stackEnds) {
 		return f, false
 	}
-	who := "The stack of " + threadName(trace.Thread)
-	if trace.Thread.Label() == "" {
-		who = "A stack"
-	}
+	who := words.Capital(stackOf("stack", trace.Thread))
 	f = Finding{Confidence: Likely, Subjects: []Subject{threadSubject(trace.Thread)}, Evidence: cite(trace.FrameLine(last))}
 	switch {
 	case len(sites) == defaultFrameLimit:
@@ -90,7 +90,7 @@ func judgeStackEnd(p *Pass, trace *model.Trace) (f Finding, truncated bool) {
 		return f, true
 	case trace.NamesOnly, !trace.EndsAtZero && (named == last || !trace.Doubtful.Known):
 		return f, false // nothing shows that the walk failed: the paste may simply end here
-	case named < last && managed.of(p):
+	case named < last && managed.ofTarget(p):
 		return f, false
 	case named == last && last > 0 && slices.Contains([]string{"nt", "ntdll", "kernel32"}, model.ModuleKey(sites[last].Module)) && (trace.Doubtful.Known || sites[last].Function == "" || len(p.Target.SymbolWarnings) > 0):
 		return f, false // a thread's root, under the name of the nearest export

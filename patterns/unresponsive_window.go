@@ -44,6 +44,7 @@ var (
 	// comDispatch is the procedure of the invisible window through which COM calls an apartment.
 	comDispatch = knowledge.Frames("ole32!ThreadWndProc combase!ThreadWndProc")
 	sending     = knowledge.Frames("NtUserMessageCall xxxInterSendMsgEx")
+	sendMessage = knowledge.Frames("user32!SendMessageW* user32!SendMessageA user32!SendMessageTimeout*")
 )
 
 func findUnresponsiveWindows(p *Pass) {
@@ -52,6 +53,7 @@ func findUnresponsiveWindows(p *Pass) {
 	if main := p.Stop.Thread(model.ThreadRef{Number: model.Some(0)}); reportedHang >= 0 && len(traces) == 0 && main != nil && main.Doing() != nil {
 		traces = []*model.Trace{main.Doing()}
 	}
+	before := len(p.Found(p.detector.ID))
 	// Questions about a stack are asked once, however many threads share it.
 	stalls := map[*model.Stack]bool{}
 	for _, trace := range traces {
@@ -67,6 +69,8 @@ func findUnresponsiveWindows(p *Pass) {
 			if reportedHang >= 0 {
 				f.Confidence, f.Evidence = Certain, append(f.Evidence, cite(p.Target.Crash.Exceptions[reportedHang].Line)...)
 				f.Details = append(f.Details, "Windows took this dump because the window had stopped responding.")
+			} else if f.Confidence == Possible {
+				f.Details = append(f.Details, "The log does not show how long it has waited. A second dump with the same stack would settle it.")
 			}
 			reported := p.Report(f)
 			if waitGraph.of(p).Of(trace.Thread).BlockedBy() != nil {
@@ -75,6 +79,40 @@ func findUnresponsiveWindows(p *Pass) {
 			linkToCauseOn(p, trace.Thread, reported, "spiking-thread", "loader-lock", syncOverAsync.ID)
 		}
 	}
+	if len(p.Found(p.detector.ID)) == before {
+		findStuckSenders(p)
+	}
+}
+
+// findStuckSenders infers a hung window, whose own thread the log may not show, from a
+// thread that waits for it to answer.
+func findStuckSenders(p *Pass) {
+	senders := slices.DeleteFunc(tracesWith(p, sendMessage), func(trace *model.Trace) bool {
+		t, send := trace.Thread, p.frames.First(trace.Stack, sending)
+		return send < 0 || send > p.frames.First(trace.Stack, sendMessage) || p.frames.Has(trace.Stack, windowProcedures) ||
+			!p.frames.Waiting(trace.Stack) || isAtEntry(trace) || isBrief(p, t) || waitgraph.Suspended(t)
+	})
+	if len(senders) == 0 {
+		return
+	}
+	g := groupByCaller(senders, func(stack *model.Stack) int { return p.culprit(stack, p.frames.Last(stack, sendMessage)+1) })[0]
+	stack := g.traces[0].Stack
+	f := g.describe(p, p.frames.First(stack, sending))
+	f.Confidence, f.Signature = Possible, "sender | "+callerSignature(p, stack, p.frames.Last(stack, sendMessage)+1)
+	f.Summary = fmt.Sprintf("%s %s for another thread's window to answer a message%s", words.Capital(g.who()), words.Agree(g.threads, "waits", "wait"), g.place("from"))
+	f.Details = []string{"That window's thread is not taking messages. It can be in another process."}
+	f.Next = []Command{p.byMode("!process 0 3f", "~*kv")}
+	p.Report(f)
+}
+
+// isAtEntry reports whether the thread stands on a function's first instruction, as at a breakpoint.
+func isAtEntry(trace *model.Trace) bool {
+	top := trace.Stack.Sites[0]
+	return trace.Kind != model.ManagedTrace && !trace.NamesOnly && top.Function != "" && top.Offset.Value == 0 && !strings.HasPrefix(top.Function, "Ki")
+}
+
+func isBrief(p *Pass, t *model.Thread) bool {
+	return t.Waited.Known && t.Waited.Value.Seconds() < p.Threshold("wait_seconds")
 }
 
 // isOutOfMessageLoop reports whether nothing above the innermost window procedure takes messages.
@@ -89,35 +127,38 @@ func isOutOfMessageLoop(p *Pass, stack *model.Stack) bool {
 
 func judgeWindowThread(p *Pass, trace *model.Trace) (f Finding, stuck bool) {
 	t, graph, sites := trace.Thread, waitGraph.of(p), trace.Stack.Sites
-	activity, procedure := graph.Activity(t), p.frames.First(trace.Stack, windowProcedures)
+	activity, procedure := activityOf(p, trace), p.frames.First(trace.Stack, windowProcedures)
 	inChain := graph.Of(t).BlockedBy() != nil
 	spiking := slices.ContainsFunc(p.Found("spiking-thread"), func(spike *Finding) bool { return slices.ContainsFunc(spike.Subjects, isThread(t)) })
-	atBreakpoint := trace.Kind != model.ManagedTrace && !trace.NamesOnly && sites[0].Function != "" && !sites[0].Offset.Known && !strings.HasPrefix(sites[0].Function, "Ki")
-	brief := t.Waited.Known && t.Waited.Value.Seconds() < p.Threshold("wait_seconds")
 	unseen := isInSessionZero(p, t) || p.frames.Has(trace.Stack, comDispatch)
 	switch {
 	case waitgraph.Suspended(t), t.State == model.Terminated, isHandlingException(p, t):
 		return f, false
-	case activity.Blocked && !inChain && (atBreakpoint || brief || unseen || activity.Phrase == "is idle"), !activity.Blocked && !spiking:
+	case activity.Blocked && !inChain && (isAtEntry(trace) || isBrief(p, t) || unseen || activity.Phrase == "is idle"), !activity.Blocked && !spiking:
 		return f, false
 	}
-	g := groupByCaller([]*model.Trace{trace}, func(stack *model.Stack) int { return p.culprit(stack, 0) })[0]
+	g := alone(p, trace)
 	f = g.describe(p, 0)
 	f.Evidence = append(f.Evidence, cite(frameLine(trace, procedure))...)
 	f.Confidence, f.Signature = Likely, callerSignature(p, trace.Stack, 0)
-	f.Next = []Command{p.stackCommand(t), p.byMode("", "!analyze -v -hang")}
+	if f.Next = []Command{p.stackCommand(t)}; p.Target.Crash.Analysis == nil {
+		f.Next = append(f.Next, p.byMode("", "!analyze -v -hang"))
+	}
+	window, it := "A window", "its thread"
+	if t.Label() != "" {
+		window, it = "The window of "+threadName(t), "the thread"
+	}
 	if activity.Blocked {
-		f.Summary = fmt.Sprintf("The window of %s cannot respond: while handling a message, it %s%s", threadName(t), activity.Phrase, g.place("in"))
+		f.Summary = fmt.Sprintf("%s cannot respond: while handling a message, %s %s%s", window, it, activity.Phrase, g.place("in"))
 		if !t.Waited.Known && !inChain {
 			f.Confidence = Possible
-			f.Details = append(f.Details, "The log does not show how long it has waited. A second dump with the same stack would settle it.")
 		}
 		if send := p.frames.First(trace.Stack, sending); 0 <= send && send < procedure {
 			f.Details = append(f.Details, "The thread that owns the other window is the one to look at.")
 			f.Next = []Command{p.byMode("!process 0 3f", "~*kv")}
 		}
 	} else {
-		f.Summary = fmt.Sprintf("The window of %s cannot respond: it is busy handling one message%s", threadName(t), g.place("under"))
+		f.Summary = fmt.Sprintf("%s cannot respond: %s is busy with one message%s", window, it, g.place("under"))
 		if top := p.frames.Telling(trace.Stack, 0); top >= 0 && top != g.caller {
 			f.Details = append(f.Details, fmt.Sprintf("The work is being done in %s.", describeModuleOf(p, sites[top])))
 		}

@@ -85,8 +85,8 @@ func findHiddenModuleLists(p *Pass) {
 	}
 	f.Summary = fmt.Sprintf("%s %s under WOW64, and only the 64-bit modules are listed; the 32-bit ones are hidden", words.List(names, 3), words.Agree(len(names), "runs", "run"))
 	if p.Target.Mode == model.KernelMode {
-		f.Details = []string{"Give .thread /w the address of any thread of the process."}
-		f.Next = []Command{".load wow64exts", ".thread /w", ".reload", "lmu"}
+		f.Details = []string{"Give the address of one of its threads to .thread /w, and then run .reload and lmu."}
+		f.Next = []Command{".load wow64exts", "!process @$proc 4"}
 	}
 	p.Report(f)
 }
@@ -135,7 +135,7 @@ func findWOW64Stacks(p *Pass) {
 			if p.Target.Mode == model.KernelMode && t.Address != 0 {
 				f.Next = []Command{".load wow64exts", Commandf(".thread /p /r /w %s", t.Address), "kv"}
 			} else if p.Target.Mode == model.KernelMode {
-				f.Next = []Command{".load wow64exts", ".thread /w", ".reload", "kv"}
+				f.Next = []Command{".load wow64exts", ".thread /p /r /w @$thread", "kv"}
 			}
 		}
 		if t.Image != "" && !slices.Contains(images, t.Image) {

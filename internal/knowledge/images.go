@@ -40,7 +40,12 @@ var windowsFileByLook = sync.OnceValue(func() map[string]string {
 // WindowsFile returns the file of Windows that has this name or that it passes for,
 // as kerne132.dll does for kernel32.dll. It returns "" when there is none.
 func WindowsFile(name string) string {
-	return windowsFileByLook()[lookAlike.Replace(strings.ToLower(name))]
+	name = strings.ToLower(name)
+	file := windowsFileByLook()[lookAlike.Replace(name)]
+	if file != name && len(file) < len("lsass.exe") {
+		return "" // short names resemble each other by chance
+	}
+	return file
 }
 
 // IsGameProxy reports whether game mods and overlays take this file's name on purpose.

@@ -1,0 +1,3 @@
+about: Windows' own report of a hung window, whose only stack is that of !analyze.
+findings:
+  - {pattern: unresponsive-window, severity: warning, confidence: certain, signature: payroll!OnSave, says: [Windows took this dump]}
