@@ -61,10 +61,11 @@ type Thread struct {
 	Ticks    Optional[uint64]
 	Waited   Optional[time.Duration]
 	WaitLine Line
-	// UserTime and KernelTime are lifetime totals, and start at TimesLine.
-	UserTime   Optional[time.Duration]
-	KernelTime Optional[time.Duration]
-	TimesLine  Line
+	// UserTime and KernelTime are lifetime totals, from TimesLine and KernelTimeLine.
+	UserTime       Optional[time.Duration]
+	KernelTime     Optional[time.Duration]
+	TimesLine      Line
+	KernelTimeLine Line
 	// Processor is the one that it runs on.
 	Processor    Optional[int16]
 	Priority     Optional[int16]

@@ -230,7 +230,7 @@ func (g *threadTime) apply(a *assembler, l *line) bool {
 	case !a.in(threadBlock):
 		return false
 	case g.Kernel:
-		t.KernelTime = model.Some(g.Time.duration(l))
+		t.KernelTime, t.KernelTimeLine = model.Some(g.Time.duration(l)), l.number
 	default:
 		t.UserTime, t.TimesLine = model.Some(g.Time.duration(l)), l.number
 	}

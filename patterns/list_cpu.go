@@ -1,3 +1,3 @@
 package patterns
 
-func cpuDetectors() []Detector { return nil }
+func cpuDetectors() []Detector { return []Detector{distributedSpike, spikingThread, activityResonance} }

@@ -1,0 +1,138 @@
+package patterns
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var needThreadTimes = &Need{What: "thread times", Kernel: "!running -ti", User: "!runaway 7",
+	Applies: func(t *model.Target) bool { return !t.DotnetDump },
+	Shown: func(t *model.Target) bool {
+		return len(t.CPU.Samples)+len(t.CPU.Processors) > 0 || anyStop(t, func(s *model.Stop) bool {
+			return slices.ContainsFunc(s.Threads, func(thread *model.Thread) bool { return thread.KernelTime.Known })
+		})
+	}}
+
+// threadLoad is the processor time of one user-mode thread.
+type threadLoad struct {
+	model.ThreadTime
+	thread *model.Thread
+	// trace is nil when the log does not show what it is doing.
+	trace *model.Trace
+	// life is its age, or else its process's, from lifeLine. It is zero when unknown.
+	life     time.Duration
+	lifeLine model.Line
+	// gained is what it has used since the listing before, on earlierLine, and
+	// interval the time between the two, or zero when unknown.
+	gained, interval time.Duration
+	earlierLine      model.Line
+}
+
+// threadLoads holds the threads of the last listing of times, the busiest first.
+var threadLoads = &shared[[]threadLoad]{compute: func(p *Pass) []threadLoad {
+	samples := slices.DeleteFunc(slices.Clone(p.Target.CPU.Samples), func(s *model.CPUSample) bool {
+		return !slices.ContainsFunc(s.Threads, func(t model.ThreadTime) bool { return t.User.Known || t.Kernel.Known })
+	})
+	if len(samples) == 0 {
+		return nil
+	}
+	last, earlier := samples[len(samples)-1], map[model.ID]model.ThreadTime{}
+	for _, sample := range samples[:len(samples)-1] {
+		for _, t := range sample.Threads {
+			if sample.Stop != last.Stop {
+				earlier[t.Thread.TID] = t
+			}
+		}
+	}
+	loads := make([]threadLoad, len(last.Threads))
+	for i, t := range last.Threads {
+		loads[i] = p.loadOf(t, last.Stop, earlier[t.Thread.TID])
+	}
+	slices.SortStableFunc(loads, func(a, b threadLoad) int { return cmp.Compare(b.Used(), a.Used()) })
+	return loads
+}}
+
+func (p *Pass) loadOf(t model.ThreadTime, stop *model.Stop, before model.ThreadTime) threadLoad {
+	load := threadLoad{ThreadTime: t, thread: cmp.Or(stop.Thread(t.Thread), &model.Thread{ThreadRef: t.Thread}), life: t.Elapsed.Value, lifeLine: t.ElapsedLine}
+	load.trace = load.thread.Doing()
+	if later := p.Stop.Thread(model.ThreadRef{TID: t.Thread.TID}); load.trace == nil && later != nil && later.Doing() != nil {
+		load.thread, load.trace = later, later.Doing()
+	}
+	// No thread can use more time than has passed, so such an age is wrong or out of date.
+	const slack = 2 * time.Second // a dump's clock counts whole seconds
+	if uptime := p.Target.ProcessUptime; load.life+slack < t.Used() || !t.Elapsed.Known {
+		load.life, load.lifeLine = 0, 0
+		if uptime.Known && uptime.Value+slack >= t.Used() {
+			load.life, load.lifeLine = uptime.Value, p.Target.UptimeLine
+		}
+	}
+	if before.Line != 0 && before.User.Known == t.User.Known && before.Kernel.Known == t.Kernel.Known && before.Used() <= t.Used() {
+		load.gained, load.earlierLine = t.Used()-before.Used(), before.Line
+		if before.Elapsed.Known && t.Elapsed.Value > before.Elapsed.Value {
+			load.interval = t.Elapsed.Value - before.Elapsed.Value
+		}
+	}
+	return load
+}
+
+// minInterval is long enough for the 16 ms steps of the thread clock not to matter.
+const minInterval = time.Second
+
+// share returns the part of one processor that the thread uses: between the last
+// two listings if the log times them, and else over its life.
+func (t threadLoad) share() (float64, bool) {
+	switch {
+	case t.interval >= minInterval:
+		return min(1, t.gained.Seconds()/t.interval.Seconds()), true
+	case t.life > 0:
+		return min(1, t.Used().Seconds()/t.life.Seconds()), true
+	}
+	return 0, false
+}
+
+// progress says what the thread has used since the listing before, if there is one.
+func (t threadLoad) progress() string {
+	switch {
+	case t.earlierLine == 0:
+		return ""
+	case t.interval > 0:
+		return fmt.Sprintf("It used %s of the %s between the last two listings.", words.Duration(t.gained), words.Duration(t.interval))
+	}
+	return fmt.Sprintf("It used %s between the last two listings.", words.Duration(t.gained))
+}
+
+func (p *Pass) isIdleLoad(t threadLoad) bool { return t.trace != nil && p.frames.Idle(t.trace.Stack) }
+
+func (p *Pass) isRunningLoad(t threadLoad) bool {
+	return t.trace != nil && !p.frames.Waiting(t.trace.Stack)
+}
+
+// secondsThreshold returns a threshold that is in seconds.
+func (p *Pass) secondsThreshold(name string) time.Duration {
+	return time.Duration(min(p.Threshold(name), 1e9) * float64(time.Second))
+}
+
+// blameWork blames the frame that a busy thread works for, and returns its name or "".
+func (p *Pass) blameWork(f *Finding, trace *model.Trace) string {
+	if trace == nil {
+		return ""
+	}
+	i := p.culprit(trace.Stack, 0)
+	if i < 0 {
+		return ""
+	}
+	site := trace.Stack.Sites[i]
+	f.Blame, f.Signature = p.blame(site), p.frames.Signature(trace.Stack, 0)
+	f.Evidence = append(f.Evidence, cite(trace.FrameLine(i))...)
+	return site.Name()
+}
+
+// namesThread reports whether a finding is about one of the threads with those ids.
+func namesThread(f *Finding, ids map[model.ID]bool) bool {
+	return slices.ContainsFunc(f.Subjects, func(s Subject) bool { return s.Kind == ThreadSubject && ids[s.TID] })
+}

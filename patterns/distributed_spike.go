@@ -1,0 +1,104 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var distributedSpike = Detector{
+	ID:        "distributed-spike",
+	Title:     "Several threads share a heavy processor load",
+	Catalogue: "Distributed Spike",
+	Explanation: `No one thread leads, but a group has used far more time than the rest. They usually run the same code:
+a loop that each request falls into, a collection damaged by unguarded use, or spinning for a contended lock.
+Compare their stacks, and look for a lock that they all want.`,
+	LookAlikes: `An old server's pool shares its work evenly, and so do the server garbage collector's threads. Where
+ages are known, the group must add up to a real load. Where they are not, it must stand clear of the other
+threads, or have a member that is seen running. A group whose threads all wait for work is passed over.`,
+	Severity: Warning,
+	Needs:    []*Need{{What: needThreadTimes.What, User: needThreadTimes.User, Shown: needThreadTimes.Shown, Applies: needThreadTimes.Applies}},
+	Thresholds: []Threshold{
+		{"threads", 3, "The least number of threads, each with half the leader's time, that make a group."},
+		{"cpu_seconds", 60, "The least time that each must have used."},
+		{"busy_percent", 50, "Where ages are known, the group must add up to this much of one processor."},
+		{"gap_ratio", 4, "Where they are not, the last member stands clear with this many times the next thread's time."},
+	},
+	Run: findDistributedSpike,
+}
+
+func findDistributedSpike(p *Pass) {
+	loads := threadLoads.of(p)
+	size := 0
+	for size < len(loads) && loads[size].Used() >= max(p.secondsThreshold("cpu_seconds"), loads[0].Used()/2) {
+		size++
+	}
+	group := loads[:size]
+	if size == 0 || float64(size) < p.Threshold("threads") {
+		return
+	}
+	var total time.Duration
+	load, timed, idle, shown := 0.0, true, 0, 0
+	for _, t := range group {
+		share, known := t.share()
+		total, load, timed = total+t.Used(), load+share, timed && known
+		if t.trace != nil {
+			shown++
+		}
+		if p.isIdleLoad(t) {
+			idle++
+		}
+	}
+	gap := size < len(loads) && group[size-1].Used().Seconds() > p.Threshold("gap_ratio")*loads[size].Used().Seconds()
+	switch {
+	case idle == shown && 2*shown >= size, timed && 100*load < p.Threshold("busy_percent"):
+		return
+	case !timed && !gap && !slices.ContainsFunc(group, p.isRunningLoad):
+		p.NotChecked(fmt.Sprintf("%s have used %s of CPU, but the log does not say over how long", words.Count(size, "thread"), words.Duration(total)), "!runaway 7")
+		return
+	}
+	f := Finding{Confidence: Likely, Signature: "no stack", Evidence: cite(group[0].Line, group[size-1].Line)}
+	f.Summary = fmt.Sprintf("%s share %s of CPU, from %s to %s each", words.Count(size, "thread"), words.Duration(total),
+		words.Duration(group[size-1].Used()), words.Duration(group[0].Used()))
+	if timed {
+		f.Details, f.Evidence = []string{fmt.Sprintf("Together they keep %.1f processors busy.", load)}, append(f.Evidence, cite(group[0].lifeLine)...)
+	} else if gap {
+		f.Details, f.Evidence = []string{fmt.Sprintf("The next thread has used %s.", words.Duration(loads[size].Used()))}, append(f.Evidence, cite(loads[size].Line)...)
+	}
+	reportDistributedSpike(p, f, group)
+}
+
+func reportDistributedSpike(p *Pass, f Finding, group []threadLoad) {
+	ids, alike, labels := map[model.ID]bool{}, map[string]int{}, []string{}
+	typical, most := group[0], 0
+	for _, t := range group {
+		ids[t.Thread.TID], labels, f.Subjects = true, append(labels, t.thread.Label()), append(f.Subjects, threadSubject(t.thread))
+		if t.trace == nil || p.isIdleLoad(t) {
+			continue
+		}
+		if i := p.frames.Culprit(t.trace.Stack, 0); i >= 0 {
+			name := t.trace.Stack.Sites[i].Name()
+			if alike[name]++; alike[name] > most {
+				typical, most = t, alike[name]
+			}
+		}
+	}
+	f.Details = append(f.Details, "They are threads "+words.List(labels, 6)+".")
+	if most > 0 {
+		f.Details = append(f.Details, fmt.Sprintf("%d of them %s in %s.", most, words.Agree(most, "is", "are"), p.blameWork(&f, typical.trace)))
+	}
+	f.Next = []Command{p.stackCommand(typical.thread), "!uniqstack", "!locks", "!runaway 7"}
+	if isManaged(p.Target) {
+		f.Next[2] = "!syncblk"
+	}
+	spike := p.Report(f)
+	// Threads spin for a while before they sleep on a lock.
+	for _, contention := range p.Found("monitor-contention", "lock-contention") {
+		if namesThread(contention, ids) {
+			p.Link(contention, spike)
+		}
+	}
+}

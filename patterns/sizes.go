@@ -1,0 +1,95 @@
+package patterns
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// megabytes returns a threshold that is in MB, as bytes.
+func (p *Pass) megabytes(name string) uint64 {
+	return uint64(min(max(p.Threshold(name), 0), 1<<40) * (1 << 20))
+}
+
+// reaches reports whether part is at least the share of whole that a threshold gives in percent.
+func (p *Pass) reaches(part, whole uint64, threshold string) bool {
+	return whole > 0 && 100*float64(part) >= p.Threshold(threshold)*float64(whole)
+}
+
+func percentOf[T int | uint64](part, whole T) string {
+	return words.Percent(float64(min(part, whole)), float64(whole))
+}
+
+// largestFirst returns a sorted copy of the items.
+func largestFirst[T any, N cmp.Ordered](items []T, size func(T) N) []T {
+	sorted := slices.Clone(items)
+	slices.SortStableFunc(sorted, func(a, b T) int { return cmp.Compare(size(b), size(a)) })
+	return sorted
+}
+
+// growth is one figure in each of a log's repeated listings, oldest first.
+type growth []model.Figure
+
+// rise returns the listings at the end over which the figure only went up.
+func (g growth) rise() growth {
+	g = slices.CompactFunc(slices.Clone(g), func(a, b model.Figure) bool { return a.Value == b.Value })
+	start := max(len(g)-1, 0)
+	for start > 0 && g[start-1].Value < g[start].Value {
+		start--
+	}
+	return g[start:]
+}
+
+// steady reports whether the figure rose over three listings or more, by half and
+// by at least the given amount. Two listings could be a program warming up.
+func (g growth) steady(least uint64) bool {
+	const listings = 3
+	rise := g.rise()
+	if len(rise) < listings {
+		return false
+	}
+	first := rise[0].Value
+	return rise[len(rise)-1].Value-first >= max(least, first/2)
+}
+
+// describe adds to a leak's finding whether the log shows it growing.
+func (g growth) describe(f *Finding, spell func(uint64) string) {
+	rise := g.rise()
+	if len(rise) < 2 {
+		f.Details = append(f.Details, "The log shows size, not growth: compare it with a later one.")
+		return
+	}
+	f.Details = append(f.Details, fmt.Sprintf("It grew from %s to %s over %d listings.", spell(rise[0].Value), spell(rise[len(rise)-1].Value), len(rise)))
+	f.Evidence = append(f.Evidence, cite(rise[0].Line)...)
+}
+
+// programOf returns the file name of a user-mode target's program, or "".
+func programOf(t *model.Target) string {
+	if t.Snapshot != nil {
+		return t.Snapshot.Program()
+	}
+	if i := slices.IndexFunc(t.Modules, func(m *model.Module) bool { return strings.HasSuffix(strings.ToLower(m.Path), ".exe") }); i >= 0 {
+		return t.Modules[i].FileName()
+	}
+	return ""
+}
+
+// isNamed reports whether an image is one of those listed.
+func isNamed(image string, images []string) bool {
+	return slices.ContainsFunc(images, func(other string) bool { return model.SameImage(image, other) })
+}
+
+func memorySubject(name string) Subject { return Subject{Kind: MemorySubject, Name: name} }
+
+// linkFrom makes a finding the consequence of each warning or error, of the given patterns, that passes the test.
+func (p *Pass) linkFrom(consequence *Finding, test func(*Finding) bool, patterns ...string) {
+	for _, cause := range p.Found(patterns...) {
+		if cause.Severity > Info && (test == nil || test(cause)) {
+			p.Link(cause, consequence)
+		}
+	}
+}

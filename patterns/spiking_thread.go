@@ -1,0 +1,196 @@
+package patterns
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var spikingThread = Detector{
+	ID:        "spiking-thread",
+	Title:     "One thread uses much of a processor",
+	Catalogue: "Spiking Thread",
+	Explanation: `A thread that loops, or is handed work without end, piles up processor time. The debugger prints
+lifetime totals, so they are judged against the thread's age where the log has it, and against the other
+threads where it does not. Two timed listings give the present rate, which then decides. One stack is one
+sample of a loop: take several, and look at the frames that they share.`,
+	LookAlikes: `Minutes spread over days are ordinary, and so is a thread that now waits for work. The kernel's idle and
+page-zeroing threads are meant to use spare time. A busy thread in the dump of an unrelated crash is passed over.`,
+	Severity: Warning,
+	Needs:    []*Need{needThreadTimes},
+	Thresholds: []Threshold{
+		{"cpu_seconds", 10, "The least time for which a user-mode thread is reported, unless two timed listings give its rate."},
+		{"busy_percent", 50, "A thread of known age is reported when it has run for this much of it."},
+		{"clear_lead_ratio", 100, "A thread of unknown age is reported when it has this many times the next thread's time."},
+		{"long_cpu_seconds", 60, "With this much time, lead_ratio is enough for a thread of unknown age."},
+		{"lead_ratio", 5, "See long_cpu_seconds."},
+		{"kernel_cpu_seconds", 300, "In a kernel log, a running or ready thread is reported with this much time."},
+		{"kernel_busy_percent", 2, "In a kernel log that gives the process's or machine's age, the time must also be this much of it."},
+	},
+	Run: func(p *Pass) {
+		findUserSpikes(p)
+		findKernelSpikes(p)
+	},
+}
+
+func findUserSpikes(p *Pass) {
+	loads := threadLoads.of(p)
+	leaders, spread := countLeaders(p, loads), p.Found("distributed-spike")
+	alike := map[string][]threadLoad{}
+	var order []string
+	for i, t := range loads {
+		share, timed := t.share()
+		enough := t.Used() >= p.secondsThreshold("cpu_seconds") || t.interval >= minInterval
+		switch spiking := timed && enough && 100*share >= p.Threshold("busy_percent") || !timed && i < leaders; {
+		case p.isIdleLoad(t) && t.interval < minInterval:
+		case spiking && (len(spread) == 0 || !namesThread(spread[0], map[model.ID]bool{t.Thread.TID: true})):
+			var key string
+			if t.trace != nil {
+				key = p.frames.Signature(t.trace.Stack, 0)
+			}
+			if alike[key] == nil {
+				order = append(order, key)
+			}
+			alike[key] = append(alike[key], t)
+		case !spiking && i < leaders && t.interval < minInterval:
+			p.NotChecked(fmt.Sprintf("%s leads with %s of CPU, but over %s; a later listing shows whether it is busy now",
+				threadName(t.thread), words.Duration(t.Used()), words.Duration(t.life)), "!runaway 7")
+		}
+	}
+	for _, key := range order {
+		reportUserSpike(p, alike[key], loads)
+	}
+}
+
+// countLeaders returns how many threads, two at most, are far ahead of the rest.
+func countLeaders(p *Pass, loads []threadLoad) int {
+	const most = 2 // more make a distributed spike
+	for n := 1; n <= min(most, len(loads)); n++ {
+		used, next := loads[n-1].Used(), time.Duration(0)
+		if n < len(loads) {
+			next = loads[n].Used()
+		} else if n > 1 || p.Target.CPU.LatestSample().Elided {
+			return 0
+		}
+		if used >= p.secondsThreshold("long_cpu_seconds") && used.Seconds() >= p.Threshold("lead_ratio")*next.Seconds() ||
+			used >= p.secondsThreshold("cpu_seconds") && used.Seconds() >= p.Threshold("clear_lead_ratio")*next.Seconds() {
+			return n
+		}
+	}
+	return 0
+}
+
+// reportUserSpike reports threads that do the same work, or whose work the log does not show.
+func reportUserSpike(p *Pass, alike, all []threadLoad) {
+	t := alike[0]
+	f := Finding{Confidence: Likely, Signature: "no stack", Evidence: cite(t.Line, t.lifeLine, t.earlierLine)}
+	f.Summary = fmt.Sprintf("%s has used %s of CPU", words.Capital(threadName(t.thread)), words.Duration(t.Used()))
+	share, timed := t.share()
+	switch {
+	case t.interval >= minInterval:
+		f.Confidence = Certain
+		f.Summary += fmt.Sprintf(", and is using %s of a processor", words.Percent(share, 1))
+	case timed && t.lifeLine == t.ElapsedLine:
+		f.Summary += fmt.Sprintf(", %s of its life", words.Percent(share, 1))
+	case timed:
+		f.Summary += fmt.Sprintf(", %s of the process's uptime", words.Percent(share, 1))
+	}
+	f.Details = []string{p.describeWork(&f, t.trace), splitOfTime(t.User, t.Kernel), t.progress()}
+	var others []string
+	for _, member := range alike {
+		f.Subjects, f.Evidence = append(f.Subjects, threadSubject(member.thread)), append(f.Evidence, cite(member.Line)...)
+		others = append(others, fmt.Sprintf("%s with %s", threadName(member.thread), words.Duration(member.Used())))
+		if len(f.Next) < 2 {
+			f.Next = append(f.Next, p.stackCommand(member.thread))
+		}
+	}
+	if len(alike) > 1 {
+		f.Details = append(f.Details, fmt.Sprintf("Also busy: %s.", words.List(others[1:], 3)))
+	} else if len(all) > 1 && all[0].Line == t.Line && !timed {
+		f.Details = append(f.Details, fmt.Sprintf("The next busiest thread has used %s.", words.Duration(all[1].Used())))
+	}
+	if t.trace != nil && p.frames.Waiting(t.trace.Stack) && f.Confidence != Certain {
+		f.Confidence = Possible
+	}
+	if f.Confidence != Certain {
+		f.Next = append(f.Next, "!runaway 7")
+	}
+	p.Report(f)
+}
+
+// describeWork blames what a busy thread is doing, and says it.
+func (p *Pass) describeWork(f *Finding, trace *model.Trace) string {
+	name := p.blameWork(f, trace)
+	switch {
+	case name == "":
+		return ""
+	case p.frames.Waiting(trace.Stack):
+		return "It is waiting now, in " + name + ", so it polls or the work is over."
+	case trace.Stack.Sites[0].Name() == name || trace.Stack.Sites[0].Raw():
+		return "It is running in " + name + "."
+	}
+	return "It is running in " + trace.Stack.Sites[0].Name() + ", called from " + name + "."
+}
+
+func splitOfTime(user, kernel model.Optional[time.Duration]) string {
+	if !user.Known || !kernel.Known {
+		return ""
+	}
+	return fmt.Sprintf("%s of that is in user mode and %s in the kernel.", words.Duration(user.Value), words.Duration(kernel.Value))
+}
+
+// spareTimeWork runs only when a processor has nothing else to do.
+var spareTimeWork = knowledge.Frames("MmZeroPageThread MiZeroPageThread MiZeroLargePage* MiZeroNodePages MiZeroInParallel* KiIdleLoop")
+
+// hangBugchecks are raised on purpose or by a watchdog, so a busy thread may be why.
+var hangBugchecks = []model.Code{0x80, 0x9f, 0xe2, 0xea, 0x101, 0x102, 0x133, 0x161, 0x19c, 0x1c8, 0x1ca, 0x9e, 0xdeaddead, 0x5454414d}
+
+func findKernelSpikes(p *Pass) {
+	if b := p.Target.Crash.Bugcheck; b != nil && b.Code != 0 && !slices.Contains(hangBugchecks, b.Kind()) && len(p.Found("manual-dump")) == 0 {
+		return
+	}
+	var busy []*model.Thread
+	least := p.secondsThreshold("kernel_cpu_seconds")
+	for _, t := range p.Stop.Threads {
+		if (t.State == model.Running || t.State == model.Ready || t.State == model.Standby) && timeUsed(t) >= least && !p.usesSpareTime(t) &&
+			100*timeUsed(t).Seconds() >= p.Threshold("kernel_busy_percent")*greatestAge(p.Target, t).Seconds() {
+			busy = append(busy, t)
+		}
+	}
+	slices.SortStableFunc(busy, func(a, b *model.Thread) int { return cmp.Compare(timeUsed(b), timeUsed(a)) })
+	for _, t := range busy {
+		f := Finding{Confidence: Likely, Subjects: []Subject{threadSubject(t)}, Evidence: cite(t.Line, t.TimesLine, t.KernelTimeLine), Next: []Command{p.stackCommand(t), "!running -ti"}}
+		f.Summary = fmt.Sprintf("%s has used %s of CPU, and is %s", words.Capital(threadName(t)), words.Duration(timeUsed(t)), strings.ToLower(string(t.State)))
+		f.Details = []string{p.describeWork(&f, t.Doing()), splitOfTime(t.UserTime, t.KernelTime)}
+		if age := greatestAge(p.Target, t); age > 2*timeUsed(t) {
+			f.Confidence, f.Details = Possible, append(f.Details, "That is a lifetime total, over as much as "+words.Duration(age)+".")
+		}
+		f.Signature = strings.TrimSpace(imageKey(t.Image) + " " + f.Signature)
+		if f.Blame != nil && !knowledge.IsSystemModule(f.Blame.Module) {
+			f.Next = append(f.Next, moduleCommand(f.Blame.Module))
+		}
+		p.Report(f)
+	}
+}
+
+func timeUsed(t *model.Thread) time.Duration { return t.UserTime.Value + t.KernelTime.Value }
+
+// greatestAge is the most that a kernel thread's age can be, or zero when unknown.
+func greatestAge(target *model.Target, t *model.Thread) time.Duration {
+	if t.Process != nil && t.Process.Elapsed.Known && (!target.SystemUptime.Known || t.Process.Elapsed.Value < target.SystemUptime.Value) {
+		return t.Process.Elapsed.Value
+	}
+	return target.SystemUptime.Value
+}
+
+func (p *Pass) usesSpareTime(t *model.Thread) bool {
+	trace := t.Doing()
+	return t.PID == 0 || t.Image == "Idle" || t.Priority == model.Some[int16](0) ||
+		t.Start != nil && p.frames.Is(t.Start, spareTimeWork) || trace != nil && p.frames.Has(trace.Stack, spareTimeWork)
+}
