@@ -125,6 +125,7 @@ func (g *typeStatsRow) apply(a *assembler, l *line) bool {
 	if !a.in(managedHeapBlock) {
 		a.startManagedHeap(l)
 	}
+	a.sawAddress(g.MethodTable.narrow(l))
 	heap := newest(a.target.Memory.Managed)
 	if free {
 		heap.Free = figure(l, size)

@@ -35,6 +35,9 @@ type physicalRow struct {
 func (g *physicalRow) apply(a *assembler, l *line) bool {
 	const rowSize, userHalf = 0x10, 0x800
 	s, address := &a.memory.pages, g.Address.address(l)
+	if len(g.Address.bytes(l)) < len("1000") {
+		return false // a frame's number
+	}
 	if !a.in(physicalBlock) || address != s.next {
 		a.sawMode(model.KernelMode)
 		begin(a, physicalBlock, &a.target.Memory.PageTables, model.PageTable{Line: l.number, Base: address, FirstRow: l.number})

@@ -91,9 +91,12 @@ func reportResonance(p *Pass, rivals []busyProduct) {
 		t := rival.thread
 		names, keys = append(names, rival.names[0]), append(keys, imageKey(rival.names[0]))
 		f.Subjects, f.Evidence = append(f.Subjects, threadSubject(t)), append(f.Evidence, cite(t.Line, cmp.Or(t.KernelTimeLine, t.TimesLine))...)
-		f.Details = append(f.Details, fmt.Sprintf("Processor %d runs %s, which has used %s in %s.",
-			t.Processor.Value, threadName(t), words.Duration(timeUsed(t)), words.List(rival.names, 3)))
-		f.Next = append(f.Next, moduleCommand(strings.TrimSuffix(strings.ReplaceAll(rival.names[len(rival.names)-1], "-", "_"), ".exe")))
+		detail := fmt.Sprintf("%s is running, and has used %s of CPU", words.Capital(threadName(t)), words.Duration(timeUsed(t)))
+		if modules := slices.DeleteFunc(slices.Clone(rival.names), func(name string) bool { return name == t.Image }); len(modules) > 0 {
+			detail += "; its stack has " + words.List(modules, 3)
+		}
+		f.Details = append(f.Details, detail+".")
+		f.Next = append(f.Next, moduleCommand(model.ModuleKey(rival.names[len(rival.names)-1])))
 	}
 	f.Summary = fmt.Sprintf("%s are spiking at the same time, and may be reacting to each other", words.List(names, 4))
 	if lists := p.Target.CPU.Processors; len(lists) > 0 && lists[len(lists)-1].Idle == model.Some(0) {

@@ -73,13 +73,18 @@ func findDistributedSpike(p *Pass) {
 
 func reportDistributedSpike(p *Pass, f Finding, group []threadLoad) {
 	ids, alike, labels := map[model.ID]bool{}, map[string]int{}, []string{}
-	typical, most := group[0], 0
+	typical, most, queued := group[0], 0, 0
 	for _, t := range group {
 		ids[t.Thread.TID], labels, f.Subjects = true, append(labels, t.thread.Label()), append(f.Subjects, threadSubject(t.thread))
 		if t.trace == nil || p.isIdleLoad(t) {
 			continue
 		}
-		if i := p.frames.Culprit(t.trace.Stack, 0); i >= 0 {
+		waiting := p.frames.Waiting(t.trace.Stack)
+		if waiting && p.frames.Has(t.trace.Stack, queueing) {
+			queued++
+		}
+		// Where a thread sleeps says little of its work, unless it is in the program's own code.
+		if i := p.frames.Culprit(t.trace.Stack, 0); i >= 0 && (!waiting || p.frames.IsThirdParty(t.trace.Stack.Sites[i])) {
 			name := t.trace.Stack.Sites[i].Name()
 			if alike[name]++; alike[name] > most {
 				typical, most = t, alike[name]
@@ -90,14 +95,16 @@ func reportDistributedSpike(p *Pass, f Finding, group []threadLoad) {
 	if most > 0 {
 		f.Details = append(f.Details, fmt.Sprintf("%d of them %s in %s.", most, words.Agree(most, "is", "are"), p.blameWork(&f, typical.trace)))
 	}
+	if queued > 1 {
+		f.Details = append(f.Details, fmt.Sprintf("%d of them now wait for a lock, and threads spin for a while before they sleep on one.", queued))
+	}
 	f.Next = []Command{p.stackCommand(typical.thread), "!uniqstack", "!locks", "!runaway 7"}
 	if isManaged(p.Target) {
 		f.Next[2] = "!syncblk"
 	}
 	spike := p.Report(f)
-	// Threads spin for a while before they sleep on a lock.
 	for _, contention := range p.Found("monitor-contention", "lock-contention") {
-		if namesThread(contention, ids) {
+		if namesThread(contention, ids) || queued > 1 {
 			p.Link(contention, spike)
 		}
 	}

@@ -125,7 +125,7 @@ func findUserHandleLeak(p *Pass) {
 		if slices.ContainsFunc(totals.Types, func(row model.HandleCount) bool { return 4*int64(row.Count) >= int64(totals.Total) }) {
 			top := describeHandleTypes(&f, totals.Types)
 			kind, f.Summary = top.Type, fmt.Sprintf("%s, %s of them of type %s", f.Summary, percentOf(top.Count, totals.Total), top.Type)
-			f.Next = slices.Insert(f.Next, 0, Commandf("!handle 0 f %s", top.Type))
+			f.Next = slices.Insert(f.Next, 0, Commandf("!handle 0 5 %s", top.Type))
 		}
 		f.Details = []string{handleLimit}
 		history.describe(&f, words.Number[uint64])

@@ -153,7 +153,7 @@ func describeBlockSizes(p *Pass, f *Finding, sizes []model.BlockSize, inUse uint
 		b := blocks[i]
 		f.Next = []Command{Commandf("!heap -p -a %s", b.Address), Commandf("dc %s", b.Address)}
 		if b.Class != "" {
-			f.Details = append(f.Details, fmt.Sprintf("A block of 0x%x bytes is a %s.", b.Size, b.Class))
+			f.Details = append(f.Details, fmt.Sprintf("A block of 0x%x bytes holds an object of class %s.", b.Size, b.Class))
 			f.Signature, f.Subjects, f.Evidence = b.Class, append(f.Subjects, Subject{Kind: TypeSubject, Name: b.Class}), append(f.Evidence, cite(b.ClassLine)...)
 		}
 	}

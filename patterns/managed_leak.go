@@ -98,7 +98,7 @@ func reportManagedLeak(p *Pass, heap *model.ManagedHeap, types []model.ManagedTy
 		if i == own && i > 0 {
 			f.Details = append(f.Details, "The largest type from outside the framework is "+size)
 		} else if i > 0 {
-			f.Details = append(f.Details, "Then comes "+size)
+			f.Details = append(f.Details, "Also large is "+size)
 		}
 	}
 	f.Signature, f.Next = plainTypeName(suspect.Name), []Command{Commandf("!dumpheap -mt %s", suspect.MethodTable)}
@@ -150,7 +150,7 @@ func describeRootPath(p *Pass, f *Finding) bool {
 		}
 		steps = append(steps, words.Shorten(plainTypeName(object.Type), longestName))
 	}
-	if len(steps) > 2*ends+1 {
+	if steps = slices.Compact(steps); len(steps) > 2*ends+1 {
 		steps = slices.Concat(steps[:ends], []string{"..."}, steps[len(steps)-ends:])
 	}
 	f.Details = append(f.Details, lead+": "+strings.Join(steps, " -> ")+".")

@@ -22,8 +22,8 @@ Tags that start with Gh or Gla are GDI objects, which some program in the sessio
 		return latestSessions(t) != nil || slices.ContainsFunc(t.Memory.Pools, func(usage *model.PoolUsage) bool { return usage.Session })
 	}}},
 	Thresholds: []Threshold{
-		{"used_percent", 90, "A session is reported at this share of the limit, where the log gives one."},
-		{"pool_mb", 256, "Where it gives none, a session is reported at this size. One with failed allocations always is."},
+		{"used_percent", 90, "On 32-bit Windows, a session is reported at this share of the limit."},
+		{"pool_mb", 256, "Where there is no limit, a session is reported at this size. One with failed allocations always is."},
 	},
 	Run: findSessionPool,
 }
@@ -45,17 +45,17 @@ func findSessionPool(p *Pass) {
 		return
 	}
 	limit := vm.SessionPoolMax
-	if p.Target.Arch != model.X86 && limit.Value > 0 && limit.Value < largestFirst(vm.Sessions, sessionUse)[0].PagedPool.Value {
-		limit = model.Figure{} // a leftover of the 32-bit layout, which does not bind
+	if p.Target.Arch != model.X86 {
+		limit = model.Figure{} // 64-bit Windows grows session space as needed
 	}
 	sessions := slices.DeleteFunc(largestFirst(vm.Sessions, sessionUse), func(s model.SessionMemory) bool {
-		return !s.Failures.Known() && !p.reaches(sessionUse(s), limit.Value, "used_percent") && (limit.Value > 0 && p.Target.Arch == model.X86 || sessionUse(s) < p.megabytes("pool_mb"))
+		return !s.Failures.Known() && !p.reaches(sessionUse(s), limit.Value, "used_percent") && (limit.Value > 0 || sessionUse(s) < p.megabytes("pool_mb"))
 	})
 	if len(sessions) == 0 {
 		return
 	}
 	worst := sessions[0]
-	f := Finding{Confidence: Likely, Evidence: cite(worst.Line, worst.PagedPool.Line, worst.Failures.Line, limit.Line)}
+	f := Finding{Confidence: Likely, Evidence: cite(worst.Line, worst.PagedPool.Line, worst.Failures.Line)}
 	f.Summary = fmt.Sprintf("Session %d uses %s of session pool", worst.ID, words.Bytes(sessionUse(worst)))
 	if limit.Value > 0 {
 		f.Summary += fmt.Sprintf(", %s of its %s", percentOf(sessionUse(worst), limit.Value), words.Bytes(limit.Value))
@@ -78,6 +78,7 @@ func findSessionPool(p *Pass) {
 			break
 		}
 	}
+	f.Evidence = append(f.Evidence, cite(limit.Line)...)
 	p.Report(f)
 }
 

@@ -20,8 +20,12 @@ func (p *Pass) reaches(part, whole uint64, threshold string) bool {
 	return whole > 0 && 100*float64(part) >= p.Threshold(threshold)*float64(whole)
 }
 
+// percentOf says "100%" only of the whole.
 func percentOf[T int | uint64](part, whole T) string {
-	return words.Percent(float64(min(part, whole)), float64(whole))
+	if part < whole {
+		return words.Percent(min(float64(part)/float64(whole), 0.99), 1)
+	}
+	return "100%"
 }
 
 // largestFirst returns a sorted copy of the items.

@@ -139,8 +139,13 @@ func (p *Pass) describeWork(f *Finding, trace *model.Trace) string {
 }
 
 func splitOfTime(user, kernel model.Optional[time.Duration]) string {
-	if !user.Known || !kernel.Known {
+	switch {
+	case !user.Known || !kernel.Known:
 		return ""
+	case user.Value < kernel.Value/20:
+		return "Nearly all of that time is in the kernel."
+	case kernel.Value < user.Value/20:
+		return "Nearly all of that time is in user mode."
 	}
 	return fmt.Sprintf("%s of that is in user mode and %s in the kernel.", words.Duration(user.Value), words.Duration(kernel.Value))
 }

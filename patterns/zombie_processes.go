@@ -134,6 +134,8 @@ func zombiesByImage(groups [][]zombie) string {
 	for i, group := range groups {
 		image := cmp.Or(group[0].Image, "unnamed")
 		switch {
+		case len(groups) == 1 && len(group) == 2:
+			return "both " + image
 		case len(groups) == 1:
 			return words.Agree(len(group), "", "all ") + image
 		case i < named:
@@ -156,9 +158,10 @@ func describeZombies(f *Finding, groups [][]zombie) {
 			f.Subjects = append(f.Subjects, processSubject(z.Process))
 		}
 		if i < cited {
-			f.Evidence = append(f.Evidence, cite(group[0].Line, group[0].line, group[0].ImageLine)...)
+			f.Evidence = append(f.Evidence, cite(group[0].line, group[0].ImageLine)...)
 		}
 	}
+	f.Evidence = append(f.Evidence, cite(groups[0][0].Line)...)
 }
 
 // describeZombieHolder says who holds the zombies, or most likely does, and returns that process's id.

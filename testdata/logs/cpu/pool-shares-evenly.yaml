@@ -1,0 +1,3 @@
+about: A gentle slope of times, with no ages and no stacks.
+silent: [distributed-spike, spiking-thread]
+not_checked: {distributed-spike: "!runaway 7"}

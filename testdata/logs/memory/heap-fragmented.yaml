@@ -1,0 +1,2 @@
+about: A large heap that is mostly free, and whose top size is one buffer.
+silent: [heap-leak]
