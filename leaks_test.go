@@ -68,10 +68,12 @@ func TestLeaksAndShortages(t *testing.T) {
 		{"few traced handles", handleDiff + rows(1, 5, openedHandle), "handle-leak", ""},
 		{"rising handles", rows(1, 3, "0:000> !handle 0 0\n%d200 Handles\n0:000> g\n"), "handle-leak", "from 1,200 to 3,200 over 3 listings"},
 		{"handle types alone", "Type Count\nEvent 410\nSemaphore 22104\n", "handle-leak", "98% of them of type Semaphore"},
+		{"handles to one object", "31204 Handles\n0:000> !handle 7d8 f\nHandle 7d8\nType Mutant\nHandleCount 31010\nName \\BaseNamedObjects\\Relay\n0:000> !handle 4 f\nHandle 4\nHandleCount 2\nName \\KnownDlls\n",
+			"handle-leak", `\BaseNamedObjects\Relay, has 31,010 handles`},
 		{"handles of one type", "0:000> !handle 0 0 File\n31204 handles of type File\n", "handle-leak", "of type File"},
 
 		{"large blocks", heapHeading + rows(0x100, 1200, "Virtual block: %04[1]x0000 - %04[1]x0000 (size 00000000)\n") + "00350000 00000002 1024 412 1024 10 4 1 1200 0 LFH\n", "heap-leak", "1,200 large blocks"},
-		{"a rising heap", rows(2, 3, heapHeading+"00350000 00000002 98304 %d5000 98304 410 4 1 0 0 LFH\n"), "heap-leak", "over 3 listings"},
+		{"a rising heap", rows(2, 4, heapHeading+"00350000 00000002 98304 %d5000 98304 410 4 1 0 0 LFH\n"), "heap-leak", "over 4 listings"},
 		{"block sizes alone", "size #blocks total ( %) (percent of total busy bytes)\n1f8 40000 - 7e00000 (91.20)\n", "heap-leak", "Blocks of 0x1f8 bytes take 91%"},
 		{"sizes ranked by count", "heap @ 00350000\ngroup-by: BLOCKCOUNT max-display: 20\n1f8 40000 - 7e00000 (91.20)\n", "heap-leak", ""},
 		{"heaps in a summary", "--- Usage Summary ----- RgnCount\nHeap 910 5a000000 ( 1.406 GB) 90.00% 70.31%\nFree 80 1c000000 ( 448.000 MB) 21.88%\nMEM_RESERVE 60 4000000 ( 64.000 MB) 4.00% 3.13%\n",

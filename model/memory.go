@@ -26,6 +26,8 @@ type Memory struct {
 	AddressSpaces []*AddressSpace
 	// Handles holds the totals that end !handle.
 	Handles []*HandleTotals
+	// MostOpened is the object with the most handles of those that !handle describes.
+	MostOpened OpenedObject
 	// HandleTables holds the handles that the kernel's !handle lists, one entry for each process.
 	HandleTables []*HandleTable
 	// HandleTraces holds the output of !htrace -diff.
@@ -113,6 +115,14 @@ type HandleTotals struct {
 	Types []HandleCount
 	// Exited holds the handles to processes that have ended.
 	Exited []ExitedProcess
+}
+
+// OpenedObject is a kernel object and the handles that every process has to it.
+type OpenedObject struct {
+	Handles Figure
+	// Name is from NameLine, and is empty for an object that has none.
+	Name     string
+	NameLine Line
 }
 
 // HandleTable is the handles of one process that the kernel's !handle lists. The

@@ -48,6 +48,9 @@ func (g *handleTarget) apply(a *assembler, l *line) bool {
 		return false
 	case g.Name.ok():
 		s.name = g.Name.text(l)
+		if most := &a.target.Memory.MostOpened; most.Handles.Line > s.line {
+			most.Name, most.NameLine = s.name, l.number
+		}
 	case g.Process.ok():
 		waits.Handles = append(waits.Handles, &model.Handle{Line: l.number, Value: s.value, PID: model.ID(g.Process.count(l))})
 	case g.TID.id(l) == 0:

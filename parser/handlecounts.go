@@ -28,7 +28,7 @@ const maxObjectTypes = 256
 
 func handleCountGrammars() []*grammar {
 	return []*grammar{
-		form[handleTotalLine](), form[handleTypesHeading](), form[handleTypeRow](),
+		form[handleTotalLine](), form[handleTypesHeading](), form[handleTypeRow](), form[objectHandlesLine](),
 		form[handleTableRow](), form[handleTableType](), form[handleDiffHeading](), form[handleDiffEntry](),
 	}
 }
@@ -94,6 +94,20 @@ func (g *handleTypeRow) apply(a *assembler, l *line) bool {
 	}
 	totals.Types = append(totals.Types, row)
 	return true
+}
+
+// objectHandlesLine is in the description of one handle, and counts all those to its object.
+//
+//	HandleCount  	212431
+type objectHandlesLine struct {
+	Count num `parser:"'HandleCount' @@"`
+}
+
+func (g *objectHandlesLine) apply(a *assembler, l *line) bool {
+	if most := &a.target.Memory.MostOpened; a.in(handleBlock) && g.Count.decimal(l) > most.Handles.Value {
+		*most = model.OpenedObject{Handles: figure(l, g.Count.decimal(l))}
+	}
+	return a.in(handleBlock)
 }
 
 // handleTableRow is one handle in the kernel's !handle.

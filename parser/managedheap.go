@@ -10,6 +10,7 @@ import (
 
 var (
 	managedHeapBlock = &block{name: "!dumpheap", loose: true}
+	otherTypesBlock  = &block{name: "statistics of some objects", loose: true}
 	managedOOMBlock  = &block{name: "!analyzeoom", loose: true}
 )
 
@@ -40,7 +41,7 @@ func (g grouped) digits(l *line) string {
 // otherStatistics reports whether a table of types here is of something other than
 // the heap, such as the finalizer queue.
 func (a *assembler) otherStatistics() bool {
-	return a.ran("!finalizequeue", "!fq", "!gchandles", "!gchandleleaks", "!dumpasync", "!objsize", "!dumpruntimetypes") && !a.ran("!dumpheap")
+	return a.in(finalizeBlock) || a.in(otherTypesBlock) || a.ran("!finalizequeue", "!fq", "!gchandles", "!gchandleleaks", "!dumpasync", "!objsize", "!dumpruntimetypes") && !a.ran("!dumpheap")
 }
 
 func (a *assembler) startManagedHeap(l *line) {
@@ -55,18 +56,20 @@ func (a *assembler) startManagedHeap(l *line) {
 	a.startListing(&heap.Listing, l, filtered)
 }
 
-// typeStatsHeading names the columns.
+// typeStatsHeading names the columns, or says that the table is not of the heap.
 //
 //	MT    Count    TotalSize Class Name
+//	Statistics for all finalizable objects (including all objects ready for finalization):
 type typeStatsHeading struct {
-	Heading bool `parser:"@'MT' 'Count' 'TotalSize' 'Class' 'Name'"`
+	Other tail `parser:"'MT' 'Count' 'TotalSize' 'Class' 'Name' | 'Statistics' 'for' 'all' 'finalizable' @@"`
 }
 
-func (*typeStatsHeading) apply(a *assembler, l *line) bool {
-	if a.otherStatistics() {
-		return false
+func (g *typeStatsHeading) apply(a *assembler, l *line) bool {
+	if g.Other.ok() || a.otherStatistics() {
+		a.enter(otherTypesBlock)
+	} else {
+		a.startManagedHeap(l)
 	}
-	a.startManagedHeap(l)
 	return true
 }
 
@@ -115,6 +118,9 @@ func readGroups(l *line, groups []grouped) (uint64, bool) {
 func (g *typeStatsRow) apply(a *assembler, l *line) bool {
 	name := g.Name.bytes(l)
 	free := string(name) == "Free"
+	if a.in(otherTypesBlock) {
+		return true
+	}
 	if !a.in(managedHeapBlock) && (a.in(foreignBlock) || a.otherStatistics() || !free && !isTypeName(name)) {
 		return false
 	}
@@ -152,10 +158,11 @@ type typeStatsTotal struct {
 }
 
 func (*typeStatsTotal) apply(a *assembler, l *line) bool {
-	if !a.in(managedHeapBlock) {
+	if a.in(managedHeapBlock) {
+		newest(a.target.Memory.Managed).TotalLine = l.number
+	} else if !a.in(otherTypesBlock) {
 		return false
 	}
-	newest(a.target.Memory.Managed).TotalLine = l.number
 	a.leave()
 	return true
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dumpscan/dumpscan/internal/knowledge"
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/model"
 )
@@ -127,9 +128,18 @@ func (p *Pass) blameWork(f *Finding, trace *model.Trace) string {
 		return ""
 	}
 	site := trace.Stack.Sites[i]
-	f.Blame, f.Signature = p.blame(site), p.frames.Signature(trace.Stack, 0)
+	f.Blame, f.Signature = p.blame(site), p.workSignature(trace.Stack)
 	f.Evidence = append(f.Evidence, cite(trace.FrameLine(i))...)
 	return site.Name()
+}
+
+// workSignature names the culprit alone. The frames above it differ from one sample
+// of a loop to the next, and from one release of an allocator to the next.
+func (p *Pass) workSignature(stack *model.Stack) string {
+	if i := p.frames.Culprit(stack, 0); i >= 0 {
+		return knowledge.SiteSignature(stack.Sites[i])
+	}
+	return ""
 }
 
 // namesThread reports whether a finding is about one of the threads with those ids.

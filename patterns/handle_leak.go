@@ -127,7 +127,11 @@ func findUserHandleLeak(p *Pass) {
 			kind, f.Summary = top.Type, fmt.Sprintf("%s, %s of them of type %s", f.Summary, percentOf(top.Count, totals.Total), top.Type)
 			f.Next = slices.Insert(f.Next, 0, Commandf("!handle 0 5 %s", top.Type))
 		}
-		f.Details = []string{handleLimit}
+		if object := p.Target.Memory.MostOpened; object.Handles.Value >= uint64(totals.Total)/2 && object.Handles.Known() {
+			f.Details = []string{fmt.Sprintf("One object, %s, has %s: it is being opened again and again.", cmp.Or(object.Name, "with no name"), words.Count(object.Handles.Value, "handle"))}
+			f.Subjects, f.Evidence = append(f.Subjects, Subject{Kind: ObjectSubject, Name: object.Name}), append(f.Evidence, cite(object.Handles.Line, object.NameLine)...)
+		}
+		f.Details = append(f.Details, handleLimit)
 		history.describe(&f, words.Number[uint64])
 	case opener.Trace != nil && float64(opener.Count) >= p.Threshold("traced_handles"):
 		f.Summary = fmt.Sprintf("Suspected handle leak: %s opened by one stack are still open", words.Count(opener.Count, "handle"))

@@ -52,7 +52,7 @@ func findUserSpikes(p *Pass) {
 		case spiking && (len(spread) == 0 || !namesThread(spread[0], map[model.ID]bool{t.Thread.TID: true})):
 			var key string
 			if t.trace != nil {
-				key = p.frames.Signature(t.trace.Stack, 0)
+				key = p.workSignature(t.trace.Stack)
 			}
 			if alike[key] == nil {
 				order = append(order, key)
