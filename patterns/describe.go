@@ -72,16 +72,28 @@ func processName(p *model.Process) string {
 // culprit returns the frame that matters at or beyond from, or -1. It prefers the
 // user's own modules, so it must not go into a signature: use p.frames.Signature.
 func (p *Pass) culprit(stack *model.Stack, from int) int {
-	if own := p.run.options.OwnModules; len(own) > 0 {
-		for i := p.frames.Telling(stack, from); i >= 0; i = p.frames.Telling(stack, i+1) {
-			// A !clrstack row has no module, but its namespace is usually named after one.
-			name := model.ModuleKey(cmp.Or(stack.Sites[i].Module, stack.Sites[i].Function))
-			if slices.ContainsFunc(own, func(glob string) bool { return knowledge.MatchGlob(model.ModuleKey(glob), name) }) {
-				return i
-			}
-		}
+	if own := p.ownFrame(stack, from, len(stack.Sites)); own >= 0 {
+		return own
 	}
 	return p.frames.Culprit(stack, from)
+}
+
+// ownFrame returns the innermost frame from from up to end that is in one of the user's
+// own modules, or -1. A library routine that is linked into one does not count.
+func (p *Pass) ownFrame(stack *model.Stack, from, end int) int {
+	own := p.run.options.OwnModules
+	if len(own) == 0 {
+		return -1
+	}
+	for i := p.frames.Telling(stack, from); i >= 0 && i < end; i = p.frames.Telling(stack, i+1) {
+		// A !clrstack row has no module, but its namespace is usually named after one.
+		name := model.ModuleKey(cmp.Or(stack.Sites[i].Module, stack.Sites[i].Function))
+		isOwn := slices.ContainsFunc(own, func(glob string) bool { return knowledge.MatchGlob(model.ModuleKey(glob), name) })
+		if isOwn && !p.frames.Is(stack.Sites[i], knowledge.Generic) {
+			return i
+		}
+	}
+	return -1
 }
 
 // blame describes a site with its module's vendor and version. It is nil for a raw address.

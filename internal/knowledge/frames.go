@@ -46,15 +46,6 @@ const (
 
 	threadRoots = `RtlUserThreadStart RtlUserThreadStart$* RtlUserFiberStart BaseThreadInitThunk BaseThreadStart* BaseProcessStart* BaseFiberStart LdrInitializeThunk
 		KiStartSystemThread KxStartSystemThread KiThreadStartup PspSystemThreadStartup KiSystemStartup KiIdleLoop KiStartUserThread* start_thread clone clone3`
-
-	// faultHandling is the dispatch of an exception or trap, and the reporting of it.
-	faultHandling = `KeBugCheck* KiBugCheck* KiPageFault* KiGeneralProtectionFault* KiDivideErrorFault* KiInvalidOpcodeFault* KiDoubleFaultAbort*
-		KiTrap0* KiBreakpointTrap* KiExceptionDispatch* KiDispatchException KiFastFailDispatch KiRaiseSecurityCheckFailure* KiRaiseAssertion* CommonDispatchException
-		Kei386EoiHelper KiExceptionExit KiSynchronousException* KiAbortException MmAccessFault MiSystemFault MiRaisedIrqlFault PspUnhandledExceptionInSystemThread
-		KiUserExceptionDispatch* KiRaiseUserExceptionDispatcher RtlDispatchException RtlpExecuteHandlerFor* ExecuteHandler* C_specific_handler* except_handler*
-		EH4_* CxxFrameHandler* InternalCxxFrameHandler* GSHandlerCheck* UnhandledExceptionFilter RtlUnhandledExceptionFilter* WerpReportFault* BasepReportFault
-		RtlReportException* RtlRaiseException RtlRaiseStatus RaiseException RaiseFailFastException RtlFailFast* CxxThrowException
-		DbgBreakPoint* DebugBreak RtlpBreakWithStatusInstruction DbgUiRemoteBreakin RaiseTheException* IL_Throw IL_Rethrow`
 )
 
 var (
@@ -62,14 +53,17 @@ var (
 	Roots = Frames(threadRoots)
 
 	// Plumbing frames say how a thread waits or fails, never why.
-	Plumbing = Frames(scheduling, blockingCalls, waitWrappers, transitions, threadRoots, faultHandling)
+	Plumbing = Frames(scheduling, blockingCalls, waitWrappers, transitions, threadRoots, startup, faultHandling)
 
 	// Generic frames do work for any caller, so a fault in them is the caller's.
-	Generic = Frames(`memcpy* memmove* memset* memcmp* strlen strnlen wcslen wcsnlen strcpy* wcscpy* strncpy* wcsncpy* strcat* wcscat* strcmp wcscmp
-		stricmp wcsicmp lstr* malloc* calloc* realloc* free free_base free_dbg operator* new* RtlCopyMemory RtlMoveMemory RtlInit*String* RtlCompare* RtlCopyUnicodeString
-		RtlFreeHeap RtlAllocateHeap RtlReAllocateHeap RtlpFreeHeap* RtlpAllocateHeap* RtlpLowFragHeap* RtlpHp* HeapFree* HeapAlloc* LocalFree LocalAlloc
-		ExFreePool* ExAllocatePool* ExFreeHeapPool ExAllocateHeapPool IofCallDriver IoCallDriver IofCompleteRequest ObfDereferenceObject* ObfReferenceObject*
-		CloseHandle* NtClose chkstk alloca_probe* std::* System.Buffer.* System.String.*`)
+	Generic = Frames(heapCalls, poolCalls, `memcpy* memmove* memset* memcmp* memchr strlen strnlen wcslen wcsnlen strcpy* wcscpy* strncpy* wcsncpy*
+		strcat* wcscat* strcmp wcscmp strncmp wcsncmp stricmp wcsicmp strnicmp wcsnicmp strchr wcschr strstr wcsstr lstr* sprintf* swprintf* vsnprintf* vsnwprintf*
+		stdio_common_* crt_stdio_output::* common_vsprintf* output_l woutput_l malloc* calloc* realloc* free free_base free_dbg* operator* new new_* delete
+		RtlCopyMemory RtlMoveMemory RtlInit*String* RtlCompare* RtlEqual*String RtlCopyUnicodeString RtlAppendUnicode* RtlRbInsertNode* RtlRbRemoveNode
+		InsertHeadList InsertTailList RemoveEntryList RemoveHeadList HeapFree* HeapAlloc* HeapReAlloc* LocalFree LocalAlloc GlobalFree CoTaskMemFree SysFreeString
+		IofCallDriver IoCallDriver IopfCallDriver IovCallDriver IofCompleteRequest IopfCompleteRequest IovCompleteRequest ObfDereferenceObject* ObfReferenceObject*
+		KeAcquireSpinLock* KeAcquireInStackQueuedSpinLock* KxWaitFor* KxAcquireSpinLock KeStallExecutionProcessor KeQueryPerformanceCounter
+		CloseHandle* NtClose chkstk alloca_probe* std::* ATL::* System.Buffer.* System.String.*`)
 
 	sleeping    = Frames(scheduling, blockingCalls)
 	passedOver  = Frames(transitions)
@@ -133,8 +127,13 @@ func (m *Matcher) Telling(stack *model.Stack, from int) int {
 // Culprit returns the frame that matters at or beyond from, or -1: the innermost
 // third-party one, or else the innermost that is neither plumbing nor generic.
 func (m *Matcher) Culprit(stack *model.Stack, from int) int {
+	return m.CulpritWithin(stack, from, len(stack.Sites))
+}
+
+// CulpritWithin is [Matcher.Culprit] for the frames before end.
+func (m *Matcher) CulpritWithin(stack *model.Stack, from, end int) int {
 	culprit := -1
-	for i := m.Telling(stack, from); i >= 0; i = m.Telling(stack, i+1) {
+	for i := m.Telling(stack, from); i >= 0 && i < end; i = m.Telling(stack, i+1) {
 		switch s := stack.Sites[i]; {
 		case m.Is(s, Generic):
 		case m.IsThirdParty(s):
@@ -143,8 +142,8 @@ func (m *Matcher) Culprit(stack *model.Stack, from int) int {
 			culprit = i
 		}
 	}
-	if culprit < 0 {
-		return m.Telling(stack, from)
+	if first := m.Telling(stack, from); culprit < 0 && first < end {
+		return first
 	}
 	return culprit
 }
@@ -153,10 +152,18 @@ func (m *Matcher) Culprit(stack *model.Stack, from int) int {
 // stay the same from one build and machine to the next. It drops plumbing, goes on
 // past generic frames, and ends with the culprit.
 func (m *Matcher) Signature(stack *model.Stack, from int) string {
+	return m.SignatureWithin(stack, from, len(stack.Sites))
+}
+
+// SignatureWithin is [Matcher.Signature] for the frames before end.
+func (m *Matcher) SignatureWithin(stack *model.Stack, from, end int) string {
 	const maxGeneric = 3
 	var names []string
-	culprit := m.Culprit(stack, from)
+	culprit := m.CulpritWithin(stack, from, end)
 	for i := m.Telling(stack, from); i >= 0 && i < culprit; i = m.Telling(stack, i+1) {
+		if m.Is(stack.Sites[i], allocatorInsides) {
+			continue
+		}
 		names = append(names, SiteSignature(stack.Sites[i]))
 		if !m.Is(stack.Sites[i], Generic) || len(names) == maxGeneric {
 			break
@@ -184,6 +191,11 @@ func SiteSignature(s *model.Site) string {
 		return (&model.Site{Module: module, Offset: s.Offset, Helper: s.Helper}).String()
 	}
 	function := cutNested(s.Function, '[', ']')
+	if before, after, found := strings.Cut(function, "<lambda_"); found && !strings.Contains(before, "<") {
+		// A lambda's class is named like a template's arguments, but it is the function's owner.
+		_, after, _ = strings.Cut(after, ">")
+		function = before + "lambda" + after
+	}
 	if strings.Contains(function, "::") && !strings.Contains(function, "operator<") || strings.HasSuffix(function, ">") && !strings.Contains(function, "operator") {
 		function = cutNested(function, '<', '>')
 	}

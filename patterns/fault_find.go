@@ -1,0 +1,345 @@
+package patterns
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// faults holds the target's crashes, the surest first. Crash detectors run once for a
+// target, so it covers all stops.
+var faults = &shared[[]*fault]{compute: findFaults}
+
+// maxFaults bounds the work on a log that catches crashes in a loop.
+const maxFaults = 200
+
+// faultFinder gathers faults from each kind of evidence in turn. Evidence of a fault
+// that is already known is added to that one.
+type faultFinder struct {
+	*Pass
+	found []*fault
+}
+
+func findFaults(p *Pass) []*fault {
+	x := &faultFinder{Pass: p}
+	x.fromBugcheck()
+	x.fromExceptions()
+	x.fromStacks()
+	x.fromContexts()
+	x.fromManaged()
+	x.fromHeap()
+	for _, f := range x.found {
+		x.readInstruction(f)
+	}
+	return x.found
+}
+
+func (x *faultFinder) add(f *fault) {
+	if len(x.found) < maxFaults {
+		x.found = append(x.found, f)
+	}
+}
+
+// known returns the first fault that passes the test, or nil.
+func (x *faultFinder) known(test func(*fault) bool) *fault {
+	if i := slices.IndexFunc(x.found, test); i >= 0 {
+		return x.found[i]
+	}
+	return nil
+}
+
+func (x *faultFinder) fromExceptions() {
+	for _, e := range x.Target.Crash.Exceptions {
+		if !x.endsTheProgram(e) || len(x.found) == maxFaults {
+			continue
+		}
+		f := &fault{stop: e.Stop}
+		f.takeException(e)
+		x.takeAnalysis(f)
+		if x.findTrace(f); e.Code != codeBreakpoint || x.isHardBreakpoint(f) {
+			x.add(f)
+		}
+	}
+}
+
+// endsTheProgram tells a crash from the many exceptions that are routine.
+func (x *faultFinder) endsTheProgram(e *model.Exception) bool {
+	const singleStep, fatalExit, threadName, clrNotice, dacNotice = 0x80000004, 0x40000015, 0x406d1388, 0x04242420, 0xe0444143
+	switch {
+	case !e.Event, x.Target.Crash.Bugcheck != nil:
+		return false
+	case e.Signal != "":
+		return slices.Contains([]string{"SIGSEGV", "SIGBUS", "SIGABRT", "SIGFPE", "SIGILL"}, e.Signal)
+	case e.Code>>28 == 4 && e.Code != fatalExit, slices.Contains([]model.Code{0, singleStep, codeWakeDebugger, codeApplicationHang, threadName, clrNotice, dacNotice}, e.Code):
+		return false
+	case e.Chance == model.FirstChance:
+		// With no registers under it, the debugger only noted one more of a series and went on.
+		routine := e.Context == nil && (e.Repeats > 0 || x.survived(e))
+		return !e.Resumed && e.Code>>28 == 0xc && !routine
+	}
+	return true
+}
+
+// survived reports whether the program has run on after an exception of the same code.
+func (x *faultFinder) survived(e *model.Exception) bool {
+	return slices.ContainsFunc(x.Target.Crash.Exceptions, func(other *model.Exception) bool { return other.Resumed && other.Code == e.Code })
+}
+
+var breakIns = knowledge.Frames("DbgUiRemoteBreakin LdrpDoDebuggerBreak LdrpInitializeProcess")
+
+// isHardBreakpoint reports whether the program itself ran a breakpoint with nobody to
+// catch it. Every other breakpoint is a debugger's or a dump writer's.
+func (x *faultFinder) isHardBreakpoint(f *fault) bool {
+	if f.exception.Chance == model.SecondChance {
+		return true
+	}
+	if x.Target.Mode == model.KernelMode || f.exception.Resumed || f.trace == nil || f.from < 0 || f.ip.Known && f.ip.Value == 0 || x.frames.Has(f.trace.Stack, breakIns) {
+		return false
+	}
+	if i := f.instruction(); x.frames.Is(f.trace.Stack.Sites[f.from], knowledge.Breaks) || i != nil && i.Mnemonic == "int" && i.Operands == "3" {
+		f.doubt = "A dump that someone saved at a breakpoint in the program looks the same."
+		return x.frames.Telling(f.trace.Stack, f.from) >= 0
+	}
+	return false
+}
+
+func (f *fault) takeException(e *model.Exception) {
+	f.exception, f.code, f.codeLine = e, e.Code, e.Line
+	if e.Address.Known {
+		f.ip, f.site, f.siteLine = e.Address, e.Site, e.AddressLine
+	}
+	if e.Touched.Known && (e.Code == codeAccessViolation || e.Signal == "SIGSEGV") {
+		f.access, f.touched, f.touchedLine = e.Access, e.Touched, e.TouchedLine
+	}
+	if e.Code == codeFastFail {
+		f.fastFail = cmp.Or(e.Parameter(0), f.fastFail)
+	}
+	if e.Context != nil {
+		f.takeContext(e.Context)
+	}
+}
+
+// takeAnalysis takes from !analyze what the records have not given.
+func (x *faultFinder) takeAnalysis(f *fault) {
+	analysis := x.analysisOf(f)
+	if analysis == nil {
+		return
+	}
+	f.analysedThread = analysis.Thread
+	if field, _ := analysis.Field("FAULTING_IP"); f.site == nil && analysis.Faulting != nil && analysis.Faulting.Module != "" {
+		f.site, f.siteLine = analysis.Faulting, field.Line
+	}
+}
+
+func (f *fault) takeContext(c *model.Context) {
+	if f.context, f.ip = c, cmp.Or(f.ip, c.IP()); f.site == nil && c.Site != nil {
+		f.site, f.siteLine = c.Site, c.SiteLine
+	}
+}
+
+func (f *fault) instruction() *model.Instruction {
+	if f.context == nil {
+		return nil
+	}
+	return f.context.Instruction
+}
+
+// fromContexts finds the faults that only registers show.
+func (x *faultFinder) fromContexts() {
+	crash := &x.Target.Crash
+	for _, c := range crash.Contexts {
+		if c.Source == model.FrameContext || c.Instruction == nil {
+			continue
+		}
+		if f := x.known(func(f *fault) bool { return f.isAt(c) }); f != nil {
+			if f.context == nil {
+				f.takeContext(c)
+			}
+			continue
+		}
+		// The context of an exception that was judged harmless, or of a bugcheck's bystander.
+		e := exceptionAt(crash, c)
+		if crash.Bugcheck != nil || e != nil && e.Event && e.Code != codeBreakpoint || c.Stop != x.Target.LastStop() && c.Source == model.LiveContext && !isFastFail(c) {
+			continue
+		}
+		f := &fault{stop: c.Stop, from: -1}
+		if f.takeContext(c); e != nil && !e.Event {
+			f.takeException(e)
+		}
+		if x.showsCrash(f) {
+			x.findTrace(f)
+			x.add(f)
+		}
+	}
+	// A record that someone looked up explains a stack that shows only its dispatch.
+	for _, e := range crash.Exceptions {
+		if f := x.known(func(f *fault) bool {
+			return f.exception == nil && f.bugcheck == nil && f.stop == e.Stop && f.dispatch != nil && (f.site == nil || e.Site != nil && sameCode(f.site, e.Site))
+		}); f != nil && !e.Event {
+			f.takeException(e)
+		}
+	}
+}
+
+func (f *fault) isAt(c *model.Context) bool {
+	return f.stop == c.Stop && (f.context == c || f.ip == c.IP() || f.site != nil && c.Site != nil && sameCode(f.site, c.Site))
+}
+
+func exceptionAt(crash *model.Crash, c *model.Context) *model.Exception {
+	for _, e := range slices.Backward(crash.Exceptions[max(0, len(crash.Exceptions)-maxFaults):]) {
+		if e.Stop == c.Stop && (e.Context == c || e.Address == c.IP()) {
+			return e
+		}
+	}
+	return nil
+}
+
+func isFastFail(c *model.Context) bool {
+	i := c.Instruction
+	return i != nil && (i.Mnemonic == "int" && i.Operands == "29h" || i.Mnemonic == "brk" && strings.EqualFold(i.Operands, "#0xF003"))
+}
+
+// showsCrash judges registers that no exception line explains. "????" alone may mean
+// only that the dump lacks the page.
+func (x *faultFinder) showsCrash(f *fault) bool {
+	c := f.context
+	address, _, bad := x.badOperand(c)
+	if c.Source == model.RecordContext || c.Source == model.TrapContext {
+		f.doubt = "These registers are from a record in memory, so the exception may have been handled long ago."
+	}
+	switch {
+	case isFastFail(c):
+		return true
+	case !bad:
+		return false
+	case c.Instruction.Mnemonic == "???":
+		// Any junk that is given to .cxr or .trap has no code at its instruction pointer.
+		return c.Source == model.ExceptionContext && f.exception == nil && x.Target.Crash.Exceptions == nil || c.Site != nil && c.Site.Unloaded
+	case address < nullRegion, f.exception != nil:
+		return true
+	}
+	f.touched = model.Some(address)
+	if x.freedMemory(f) != nil || x.overrunBlock(f) != nil {
+		return true
+	}
+	f.doubt = cmp.Or(f.doubt, "The log shows no exception record, and a small dump prints \"????\" for any page that it lacks.")
+	return c.Source == model.ExceptionContext && x.Target.Crash.Exceptions == nil
+}
+
+// badOperand returns the address that the instruction cannot reach, if the debugger shows one.
+func (x *faultFinder) badOperand(c *model.Context) (model.Address, model.Access, bool) {
+	i := c.Instruction
+	switch {
+	case i.Mnemonic == "???":
+		return i.Address, model.ExecuteAccess, true
+	case !i.Unreadable, i.Mnemonic == "lea", i.Mnemonic == "nop", strings.HasPrefix(i.Mnemonic, "prefetch"):
+		return 0, "", false
+	case c.Source == model.TrapContext && slices.ContainsFunc(addressRegisters(i), isLostInTrapFrame):
+		return 0, "", false
+	}
+	first, _, _ := strings.Cut(i.Operands, ",")
+	if strings.Contains(first, "[") && !slices.Contains([]string{"cmp", "test", "push", "call", "jmp", "div", "idiv", "mul", "imul", "bt", "fld", "fild", "rep", "repe", "repne"}, i.Mnemonic) {
+		return i.Memory.Value, model.WriteAccess, true
+	}
+	if strings.HasPrefix(i.Mnemonic, "rep") {
+		return i.Memory.Value, "", true
+	}
+	return i.Memory.Value, model.ReadAccess, true
+}
+
+func isLostInTrapFrame(register string) bool {
+	return slices.Contains([]string{"rbx", "rsi", "rdi", "r12", "r13", "r14", "r15"}, register)
+}
+
+// addressRegisters returns the words inside the brackets of an instruction's memory operand.
+func addressRegisters(i *model.Instruction) []string {
+	_, inside, _ := strings.Cut(i.Operands, "[")
+	inside, _, _ = strings.Cut(inside, "]")
+	return strings.FieldsFunc(inside, func(r rune) bool { return strings.ContainsRune("+-*,# ", r) })
+}
+
+// readInstruction takes from the registers what no record has given.
+func (x *faultFinder) readInstruction(f *fault) {
+	c := f.context
+	if c == nil || c.Instruction == nil {
+		return
+	}
+	if r, ok := c.Register("rcx", "ecx", "x0"); isFastFail(c) && ok && !f.fastFail.Known {
+		f.fastFail = model.Some(r.Value)
+	}
+	if f.code != codeAccessViolation && (f.code != 0 || f.bugcheck != nil || f.exception != nil && f.exception.Signal != "SIGSEGV") {
+		return
+	}
+	// The processor reports -1 for any address that is not canonical.
+	hidden := f.touched.Value == ^model.Address(0)
+	if address, access, bad := x.badOperand(c); bad && (f.touchedLine == 0 || hidden) {
+		f.access, f.touched, f.touchedLine = access, model.Some(address), c.Instruction.Line
+	} else if bad && f.access == "" {
+		f.access = access
+	}
+}
+
+// fromManaged gives each printed .NET exception to the crash that it explains, or makes it one.
+func (x *faultFinder) fromManaged() {
+	for _, e := range x.Target.Crash.Managed {
+		if e.Nested {
+			continue
+		}
+		f := x.known(func(f *fault) bool {
+			t := f.thread()
+			sameThread := t == nil || !t.Number.Known || !e.Thread.Number.Known || t.Number == e.Thread.Number
+			thrown := isManagedCode(f.code) || x.frameIn(f, knowledge.ManagedThrow) >= 0
+			return f.managed == nil && f.bugcheck == nil && (f.stop == e.Stop || e.Unhandled) && (thrown && (sameThread || e.Asked) || sameThread && !e.Asked)
+		})
+		if f == nil {
+			f = &fault{stop: e.Stop, from: -1}
+			switch {
+			case e.Asked:
+				f.doubt = "The exception was printed by its address, so it may be one that was handled long ago."
+			case !e.Unhandled && slices.ContainsFunc(x.Target.Crash.Exceptions, func(event *model.Exception) bool { return event.Stop == e.Stop && event.Chance == model.FirstChance }):
+				f.doubt = "The debugger stopped before any handler ran, so the program may yet catch it."
+			}
+			x.add(f)
+		}
+		f.managed = e
+	}
+}
+
+// fromHeap gives the heap's and the verifier's complaints to the crash that they led to.
+func (x *faultFinder) fromHeap() {
+	crash := &x.Target.Crash
+	faultAt := func(line model.Line) *fault {
+		f := x.known(func(f *fault) bool { return f.bugcheck == nil && f.managed == nil })
+		if f == nil {
+			stops := x.Target.Stops
+			f = &fault{stop: stops[max(0, slices.IndexFunc(stops, func(s *model.Stop) bool { return s.Line > line })-1)], from: -1}
+			if stops[len(stops)-1].Line <= line {
+				f.stop = x.Target.LastStop()
+			}
+			x.findTraceAfter(f, line)
+			x.add(f)
+		}
+		return f
+	}
+	for _, e := range crash.HeapErrors {
+		if !isHeapDamage(e) {
+			continue
+		}
+		f := faultAt(e.Line)
+		if f.heap == nil || e.Kind != "" {
+			f.heap = e
+		}
+		if e.Trace != nil && (f.trace == nil || len(f.trace.Stack.Sites) == 1) {
+			f.trace, f.from = e.Trace, 0
+		}
+	}
+	for _, stop := range crash.VerifierStops {
+		if isHeapStop(stop) || stop.Code == verifierInvalidHandle {
+			f := faultAt(stop.Line)
+			f.verifier = cmp.Or(f.verifier, stop)
+		}
+	}
+}

@@ -1,0 +1,238 @@
+package patterns
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var (
+	bugchecking    = knowledge.Frames("KeBugCheck KeBugCheckEx KeBugCheck2 KiBugCheckDebugBreak")
+	kernelDispatch = knowledge.Frames("KiDispatchException KiExceptionDispatch* KiFastFailDispatch CommonDispatchException")
+	cppThrow       = knowledge.Frames("CxxThrowException")
+	handleChecks   = knowledge.Frames("KiRaiseUserExceptionDispatcher")
+)
+
+// isCurrent reports whether the trace is where a thread is, or was when it crashed.
+func isCurrent(trace *model.Trace) bool { return trace.Kind != model.RecordedTrace }
+
+// dispatcherOn returns the frame that took over from the one that faulted, or -1.
+func (p *Pass) dispatcherOn(stack *model.Stack) int {
+	crash := p.frames.First(stack, bugchecking)
+	if crash < 0 {
+		// Of nested exceptions, the outermost came first.
+		return p.frames.Last(stack, knowledge.UserDispatch)
+	}
+	// A trap is innocent if real work was being done for it, such as paging in.
+	trap := p.frames.Next(stack, knowledge.Traps, crash)
+	dispatch := p.frames.Next(stack, kernelDispatch, crash)
+	if working := p.frames.Telling(stack, crash); trap >= 0 && (working < 0 || working > trap || dispatch >= 0 && dispatch < trap) {
+		return trap
+	}
+	return dispatch
+}
+
+// takeTrace makes the trace the fault's stack, and finds the frame that faulted.
+func (x *faultFinder) takeTrace(f *fault, trace *model.Trace) {
+	sites, dispatcher := trace.Stack.Sites, x.dispatcherOn(trace.Stack)
+	f.trace, f.from = trace, x.indexOfSite(trace.Stack, f.site)
+	if dispatcher >= 0 {
+		f.dispatch, f.dispatcher = trace, dispatcher
+	} else if reporter := x.frames.Last(trace.Stack, knowledge.Reporting); reporter >= 0 {
+		f.dispatch, f.dispatcher = trace, reporter
+	}
+	switch {
+	case dispatcher >= 0 && (f.from < 0 || f.from < dispatcher && x.raises(sites[f.from])):
+		// A handler that gives up is not the fault.
+		f.from = dispatcher + 1
+	case f.from < 0 && f.dispatch != trace:
+		f.from = 0
+	}
+	if f.from == len(sites) {
+		f.from = -1
+	}
+	// The top of a kernel stack is the bugcheck itself, and that of a one-frame analysis is made up.
+	if f.site == nil && f.from >= 0 && !x.frames.Is(sites[f.from], bugchecking) && !x.frames.Is(sites[f.from], knowledge.MadeUp) {
+		f.site, f.siteLine = sites[f.from], trace.FrameLine(f.from)
+	}
+}
+
+func (x *faultFinder) indexOfSite(stack *model.Stack, site *model.Site) int {
+	if site == nil {
+		return -1
+	}
+	return slices.IndexFunc(stack.Sites, func(s *model.Site) bool { return sameCode(s, site) })
+}
+
+// findTrace picks the stack that most surely shows the fault. Logs often tie an event to
+// its stack by nothing more than their order.
+func (x *faultFinder) findTrace(f *fault) {
+	var tid model.ID
+	if f.exception != nil {
+		tid = f.exception.Thread.TID
+	}
+	var best *model.Trace
+	bestScore, byStack := 0, map[*model.Stack]int{}
+	for _, trace := range f.stop.Traces {
+		if !isCurrent(trace) || trace.Kind == model.ManagedTrace {
+			continue
+		}
+		score, seen := byStack[trace.Stack]
+		if !seen {
+			score = x.scoreStack(f, trace.Stack)
+			byStack[trace.Stack] = score
+		}
+		t, saved := trace.Thread, trace.Kind == model.AnalyzeTrace || trace.Kind == model.ContextTrace
+		switch own := t != nil && (tid != 0 && t.TID == tid || tid == 0 && t.Event); {
+		case trace.Kind == model.AnalyzeTrace && x.analysisOf(f) != nil, saved && (f.site == nil || score > 0):
+			score += 3
+		case own && (score > 0 || !x.frames.Waiting(trace.Stack)):
+			score += 2
+		case t != nil && tid != 0 && t.TID != 0:
+			continue
+		}
+		if score > bestScore || score == bestScore && best != nil && len(trace.Stack.Sites) > len(best.Stack.Sites) && trace.Thread == best.Thread {
+			best, bestScore = trace, score
+		}
+	}
+	if f.from = -1; best != nil {
+		x.takeTrace(f, best)
+	} else if f.site == nil || f.site.Raw() {
+		x.findTraceAfter(f, f.codeLine)
+	}
+}
+
+// scoreStack says how far the frames themselves point to the fault.
+func (x *faultFinder) scoreStack(f *fault, stack *model.Stack) int {
+	dispatcher := x.dispatcherOn(stack)
+	switch at := x.indexOfSite(stack, f.site); {
+	case at < 0 && f.ip.Known && stack.Sites[0].Raw() && stack.Sites[0].Offset.Value == uint64(f.ip.Value):
+		return 8
+	case at == 0, at > 0 && at == dispatcher+1:
+		return 8
+	case at > 0 && (at <= maxInlined || dispatcher >= 0):
+		return 4
+	case dispatcher >= 0, x.frames.Has(stack, knowledge.Reporting), x.frames.Has(stack, knowledge.HeapFailure), f.bugcheck != nil && x.frames.Has(stack, bugchecking):
+		return 2
+	}
+	return 0
+}
+
+// maxInlined is how many inlined frames can stand above the function that an address is in.
+const maxInlined = 8
+
+// findTraceAfter takes the next stack in the log, if nothing shows that it is another thread's.
+func (x *faultFinder) findTraceAfter(f *fault, line model.Line) {
+	for _, stop := range x.Target.Stops[slices.Index(x.Target.Stops, f.stop):] {
+		i := slices.IndexFunc(stop.Traces, func(t *model.Trace) bool { return t.Line > line && isCurrent(t) && t.Kind != model.ManagedTrace })
+		if i >= 0 {
+			if trace := stop.Traces[i]; !x.frames.Waiting(trace.Stack) && (trace.Thread.TID == 0 || trace.Thread.Current || trace.Thread.Event) {
+				x.takeTrace(f, trace)
+			}
+			return
+		}
+		// A verifier's stop is printed before the break that it leads to.
+		if f.exception != nil || stop != f.stop {
+			return
+		}
+	}
+}
+
+// fromStacks finds the faults that only frames show.
+func (x *faultFinder) fromStacks() {
+	signs := map[*model.Stack]stackSign{}
+	for _, stop := range x.Target.Stops {
+		for _, trace := range stop.Traces {
+			sign, seen := signs[trace.Stack]
+			if !seen {
+				sign = x.signOn(trace.Stack)
+				signs[trace.Stack] = sign
+			}
+			if sign != noSign && isCurrent(trace) && len(x.found) < maxFaults {
+				x.fromStack(stop, trace, sign)
+			}
+		}
+	}
+}
+
+// stackSign is how surely a stack shows a crash.
+type stackSign uint8
+
+const (
+	noSign stackSign = iota
+	// raisedSign is an exception on its way to a handler that may exist.
+	raisedSign
+	// nullCallSign is a top frame in the null region.
+	nullCallSign
+	fatalSign
+)
+
+func (x *faultFinder) signOn(stack *model.Stack) stackSign {
+	has := func(set *knowledge.FrameSet) bool { return x.frames.Has(stack, set) }
+	atTop := func(set *knowledge.FrameSet) bool {
+		i := x.frames.First(stack, set)
+		return i >= 0 && x.frames.Telling(stack, 0) > i
+	}
+	sites := stack.Sites
+	switch {
+	case has(bugchecking), has(knowledge.Reporting), has(knowledge.CookieChecks), has(knowledge.HeapFailure), has(knowledge.GivingUp) && atTop(knowledge.GivingUp):
+		return fatalSign
+	case has(knowledge.UserDispatch) && !has(knowledge.Catching), atTop(cppThrow), atTop(knowledge.ManagedThrow), atTop(handleChecks):
+		return raisedSign
+	case len(sites) > 1 && sites[0].Raw() && sites[0].Offset.Known && sites[0].Offset.Value < nullRegion && sites[1].Module != "":
+		return nullCallSign
+	}
+	return noSign
+}
+
+func (x *faultFinder) fromStack(stop *model.Stop, trace *model.Trace, sign stackSign) {
+	f := &fault{stop: stop}
+	x.takeTrace(f, trace)
+	isKernels := x.frames.Has(trace.Stack, bugchecking)
+	same := x.known(func(known *fault) bool {
+		switch {
+		case known.stop != stop:
+			return false
+		case isKernels:
+			return known.bugcheck != nil || known.trace != nil && x.frames.Has(known.trace.Stack, bugchecking)
+		case known.trace != nil && (known.trace.Stack == trace.Stack || known.trace.Thread == trace.Thread):
+			return true
+		}
+		return known.site != nil && x.indexOfSite(trace.Stack, known.site) >= 0 && (f.site == nil || sameCode(known.site, f.site) || known.exception != nil)
+	})
+	if same != nil {
+		if same.dispatch == nil && (isKernels || same.bugcheck == nil) {
+			same.dispatch, same.dispatcher = f.dispatch, f.dispatcher
+		}
+		return
+	}
+	switch sign {
+	case raisedSign:
+		if x.isForFirstChance(stop) {
+			return
+		}
+		f.doubt = "The stack shows the exception being raised, but not that nothing handles it."
+	case nullCallSign:
+		// kc prints 0x0 for any frame outside a module, and a thread with no context has no address at all.
+		if trace.NamesOnly || trace.Kind == model.ManagedTrace || x.Target.Crash.Bugcheck != nil || x.frames.Is(trace.Stack.Sites[1], knowledge.Plumbing) {
+			return
+		}
+	}
+	if f.site != nil && f.site.Raw() && f.site.Offset.Value < nullRegion && !trace.NamesOnly && (f.from+1 < len(trace.Stack.Sites)) {
+		f.access, f.touched, f.touchedLine = model.ExecuteAccess, model.Some(model.Address(f.site.Offset.Value)), f.siteLine
+	}
+	if isKernels {
+		x.takeBugcheck(f, bugcheckOn(trace, x.frames.First(trace.Stack, bugcheckWithArguments)))
+	}
+	x.add(f)
+}
+
+// isForFirstChance reports whether the stop's stacks were printed for an exception that
+// the program had yet to see.
+func (x *faultFinder) isForFirstChance(stop *model.Stop) bool {
+	all := x.Target.Crash.Exceptions
+	i, _ := slices.BinarySearchFunc(all, stop.Line, func(e *model.Exception, line model.Line) int { return cmp.Compare(e.Stop.Line, line) })
+	return stop != x.Target.LastStop() || slices.ContainsFunc(all[i:], func(e *model.Exception) bool { return e.Chance == model.FirstChance && e.Code != codeBreakpoint })
+}

@@ -1,0 +1,137 @@
+package patterns
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var managedException = Detector{
+	ID:        "managed-exception",
+	Title:     "A .NET exception was thrown and not handled",
+	Catalogue: "Managed Code Exception",
+	Explanation: `Exception e0434352 ended the process, or !pe shows an exception on a thread. The innermost of its inner
+exceptions is what went wrong first, and the first frame outside the framework in its recorded stack is blamed. An
+exception that only !threads shows, or that !pe was given by address, may have been handled, so it is a warning.`,
+	LookAlikes: `First-chance CLR exceptions are routine. The runtime keeps spare OutOfMemory, StackOverflow, ExecutionEngine
+and ThreadAbort exceptions in every heap. ASP.NET aborts a thread at each redirect, and a dead thread keeps its last exception.`,
+	Severity: Error,
+	Run:      findManagedExceptions,
+}
+
+const maxMessage = 200
+
+func findManagedExceptions(p *Pass) {
+	eachFault(judgeManagedException)(p)
+	printed := map[string]bool{"System.Threading.ThreadAbortException": true}
+	for _, e := range p.Target.Crash.Managed {
+		printed[e.Type] = true
+	}
+	for _, f := range faults.of(p) {
+		if t := f.thread(); t != nil && t.Managed != nil && f.lead != nil {
+			printed[t.Managed.Exception] = true
+		}
+	}
+	var types []string
+	byType := map[string][]*model.Thread{}
+	for _, t := range p.Stop.Threads {
+		if m := t.Managed; m != nil && m.Exception != "" && !m.Dead && !printed[m.Exception] {
+			if byType[m.Exception] = append(byType[m.Exception], t); len(byType[m.Exception]) == 1 {
+				types = append(types, m.Exception)
+			}
+		}
+	}
+	for _, name := range types {
+		reportThreadExceptions(p, name, byType[name])
+	}
+}
+
+func reportThreadExceptions(p *Pass, name string, threads []*model.Thread) {
+	f := Finding{
+		Severity: Warning, Confidence: Possible, Signature: name, Subjects: []Subject{{Kind: TypeSubject, Name: name}},
+		Summary: fmt.Sprintf("%s is the last exception of %s", name, threadName(threads[0])),
+		Details: []string{"The thread list keeps a thread's last exception for a while after it has been handled."},
+		Next:    []Command{Commandf("!pe %s", threads[0].Managed.ExceptionAddress), p.managedStackCommand(threads[0])},
+	}
+	if len(threads) > 1 {
+		f.Summary = fmt.Sprintf("%s is the last exception of %s", name, words.Count(len(threads), "thread"))
+	}
+	for _, t := range threads {
+		f.Subjects, f.Evidence = append(f.Subjects, threadSubject(t)), append(f.Evidence, cite(t.Managed.Line)...)
+	}
+	p.Report(f)
+}
+
+func judgeManagedException(p *Pass, f *fault) {
+	e := f.managed
+	if e == nil {
+		judgeUnprintedException(p, f)
+		return
+	}
+	root := e.Root()
+	v := verdict{kind: root.Type}
+	v.Summary, v.Evidence = e.Type, cite(e.Line, e.MessageLine)
+	if f.doubt == "" && (e.Unhandled || f.exception != nil) {
+		v.Summary = "Unhandled " + e.Type
+	}
+	if e.Message != "" {
+		v.Details = append(v.Details, "Message: "+words.Shorten(e.Message, maxMessage))
+	}
+	for inner := e; inner != nil; inner = inner.Inner {
+		if v.Subjects = append(v.Subjects, Subject{Kind: TypeSubject, Name: inner.Type, Address: inner.Object}); inner != e {
+			v.Details = append(v.Details, "It wraps "+joinWords(": ", inner.Type, words.Shorten(inner.Message, maxMessage)))
+		}
+	}
+	if root != e {
+		v.Summary, v.Evidence = v.Summary+", caused by "+root.Type, append(v.Evidence, cite(root.Line)...)
+		if root.MessageLine == 0 && root.Object != 0 {
+			v.Next = append(v.Next, Commandf("!pe %s", root.Object))
+		}
+	}
+	nested := nestedUnder(p.Target, e)
+	for _, earlier := range nested {
+		v.Details = append(v.Details, "It was thrown while handling "+joinWords(": ", earlier.Type, words.Shorten(earlier.Message, maxMessage)))
+		v.Subjects = append(v.Subjects, Subject{Kind: TypeSubject, Name: earlier.Type, Address: earlier.Object})
+	}
+	if nested == nil && !e.Asked {
+		v.Next = append(v.Next, "!pe -nested")
+	}
+	if v.Next = append(v.Next, p.managedStackCommand(f.thread())); e.Asked {
+		v.Next = []Command{Commandf("!gcroot %s", e.Object), "!threads"}
+	}
+	p.reportFault(f, v)
+}
+
+// nestedUnder returns the exceptions that !pe -nested printed after this one.
+func nestedUnder(t *model.Target, e *model.ManagedException) (nested []*model.ManagedException) {
+	const most = 3
+	for _, next := range t.Crash.Managed[slices.Index(t.Crash.Managed, e)+1:] {
+		if !next.Nested || len(nested) == most {
+			break
+		}
+		nested = append(nested, next)
+	}
+	return nested
+}
+
+// judgeUnprintedException reports a managed throw that the log has no !pe for.
+func judgeUnprintedException(p *Pass, f *fault) {
+	throw := p.frameIn(f, knowledge.ManagedThrow)
+	if !isManagedCode(f.code) && (throw < 0 || f.from < 0 || f.code == codeAccessViolation || !p.isOnlyPlumbing(f.trace, f.from, throw)) {
+		return
+	}
+	v := verdict{Finding: Finding{Evidence: cite(f.headline(), frameLine(f.trace, throw)), Next: []Command{"!pe -nested", p.managedStackCommand(f.thread())}}}
+	if t := f.thread(); t != nil && t.Managed != nil && t.Managed.Exception != "" {
+		v.kind, v.Subjects, v.Evidence = t.Managed.Exception, []Subject{{Kind: TypeSubject, Name: t.Managed.Exception}}, append(v.Evidence, cite(t.Managed.Line)...)
+	} else if v.Details = []string{"The log does not show its type."}; isManagedCode(f.code) && f.exception != nil && len(f.exception.Parameters) > 0 {
+		v.Details = []string{"The log does not show its type. Its HRESULT is " + namedCode(model.Code(f.exception.Parameters[0])) + "."}
+	}
+	if v.Summary = cmp.Or(v.kind, ".NET exception"); f.doubt == "" {
+		v.Summary = "Unhandled " + v.Summary
+	}
+	p.reportFault(f, v)
+}

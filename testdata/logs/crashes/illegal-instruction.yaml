@@ -1,0 +1,3 @@
+about: No pattern of its own explains the exception, and it is still reported.
+findings:
+  - {pattern: exception-stack-trace, severity: error, signature: "c000001d: simdkit!Blend8", blame: simdkit!Blend8, says: [Unhandled exception STATUS_ILLEGAL_INSTRUCTION], next: "!analyze -v"}
