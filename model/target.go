@@ -95,6 +95,8 @@ type Command struct {
 	Args  []string
 	// AllThreads is set by the prefix "~*".
 	AllThreads bool
+	// Thread is the one that a prefix such as "~3" or "~~[1a2c]" names.
+	Thread ThreadRef
 }
 
 // Ran reports whether the log shows one of the named commands being typed.

@@ -42,7 +42,7 @@ func (s *sessionState) forgetContext() {
 }
 
 func promptGrammars() []*grammar {
-	return []*grammar{form[kernelPrompt](), form[userPrompt](), form[bareCommand](), form[stopNotice](), form[contextNotice]()}
+	return []*grammar{form[kernelPrompt](), form[userPrompt](), form[bareCommand](), form[stopNotice](), form[contextNotice](), form[machineNotice]()}
 }
 
 // kernelPrompt is kd's prompt and what was typed at it.
@@ -144,13 +144,30 @@ type contextNotice struct {
 }
 
 func (g *contextNotice) apply(a *assembler, l *line) bool {
+	// A loop such as !for_each_process prints no prompt between one process's output and the next's.
+	a.leave()
+	a.listing = nil
 	s := &a.session
 	if g.Process {
 		s.process = a.target.AddProcess(g.Address.address(l), l.number)
 	} else {
 		s.chosen = model.ThreadRef{Address: g.Address.address(l)}
-		s.thread, s.savedContext = s.chosen, false
+		s.thread, s.savedContext, s.stacks = s.chosen, false, 0
 	}
+	return true
+}
+
+// machineNotice answers .thread /w and .effmach.
+//
+//	x86 context set
+//	Effective machine: x64 (AMD64)
+type machineNotice struct {
+	Machine tail `parser:"'x86' 'context' 'set' | 'Effective' 'machine' ':' @@"`
+}
+
+func (g *machineNotice) apply(a *assembler, l *line) bool {
+	a.leave()
+	a.session.x86 = len(g.Machine.bytes(l)) == 0 || bytes.HasPrefix(g.Machine.bytes(l), []byte("x86"))
 	return true
 }
 
@@ -198,7 +215,7 @@ func (a *assembler) typed(l *line, text []byte) {
 	s := &a.session
 	for _, part := range splitCommands(string(text)) {
 		command, thread := parseCommand(part)
-		command.Line = l.number
+		command.Line, command.Thread = l.number, thread
 		if thread != (model.ThreadRef{}) && a.target.Mode != model.KernelMode {
 			s.thread = thread
 		}
