@@ -16,6 +16,7 @@ import (
 	"github.com/dumpscan/dumpscan/internal/inputs"
 	"github.com/dumpscan/dumpscan/internal/redact"
 	"github.com/dumpscan/dumpscan/internal/report"
+	"github.com/dumpscan/dumpscan/internal/script"
 	"github.com/dumpscan/dumpscan/model"
 	"github.com/dumpscan/dumpscan/parser"
 	"github.com/dumpscan/dumpscan/patterns"
@@ -180,6 +181,11 @@ func (b *batch) log(path string, in io.Reader, parse parser.Options) ([]report.I
 
 func (b *batch) judged(r *dumpscan.Report) report.Input {
 	input := report.Input{Report: *r, Suppressed: []report.Suppressed{}}
+	if b.keepUnread && r.Log != nil { // both are for --verbose
+		for _, target := range r.Log.Targets {
+			input.FirstLook = append(input.FirstLook, script.FirstLook(target))
+		}
+	}
 	if !b.keepModel {
 		input.Log = nil
 	}

@@ -14,6 +14,7 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs the command as its users do. In a script, $LOGS is testdata/logs,
+// $VIEWS is testdata/views of this package,
 // and "exits N ARGS..." runs dumpscan and checks its exit code.
 func TestScripts(t *testing.T) {
 	logs, err := filepath.Abs("../../testdata/logs")
@@ -26,6 +27,7 @@ func TestScripts(t *testing.T) {
 		UpdateScripts:       os.Getenv("UPDATE") != "",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("LOGS", logs)
+			env.Setenv("VIEWS", filepath.Join(logs, "../../cmd/dumpscan/testdata/views"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exitsOf("dumpscan"), "replace": replace, "wellformed": wellformed},

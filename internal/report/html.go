@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dumpscan/dumpscan/internal/script"
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/model"
 	"github.com/dumpscan/dumpscan/patterns"
@@ -42,7 +41,7 @@ const (
 // log is never markup. The page's own style and script are the only trusted values.
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"count": words.Count[int], "number": words.Number[int], "use": script.UseOf, "path": DisplayPath,
+		"count": words.Count[int], "number": words.Number[int], "note": useNote, "path": DisplayPath,
 	}).Parse(pageMarkup))
 })
 
@@ -62,7 +61,9 @@ type pageInput struct {
 	Lead *pageFinding
 	// Level is the worst severity, or else "none".
 	Level, Totals string
-	Stories       []*pageFinding
+	// Hung is set when the verdict is about waits, whose drawing then comes straight after it.
+	Hung    bool
+	Stories []*pageFinding
 	// Untold counts the findings for which there was no room.
 	Untold  int
 	Gaps    []patterns.NotChecked
@@ -147,7 +148,7 @@ func newPageInput(run *Run, index int) *pageInput {
 	p.Untold = len(input.Findings) - teller.total
 	for _, severity := range []patterns.Severity{patterns.Warning, patterns.Error} {
 		if counts[severity] > 0 && len(p.Stories) > 0 {
-			p.Lead, p.Level = p.Stories[0], severity.String()
+			p.Lead, p.Level, p.Hung = p.Stories[0], severity.String(), p.Stories[0].isHang()
 		}
 	}
 	for _, gap := range input.NotChecked {
@@ -163,6 +164,10 @@ func newPageInput(run *Run, index int) *pageInput {
 		}
 	}
 	return p
+}
+
+func (f *pageFinding) isHang() bool {
+	return slices.Contains([]string{"deadlock", "wait-chain", "lock-contention", "monitor-contention", "orphaned-lock"}, f.Pattern) || slices.ContainsFunc(f.Consequences, (*pageFinding).isHang)
 }
 
 // storyTeller nests each finding under its cause, for as long as there is room.

@@ -48,6 +48,7 @@ type box struct {
 	children []*box
 }
 
+func (b *box) Middle() int  { return b.Width / 2 }
 func (b *box) Crowd() bool  { return strings.HasPrefix(b.Class, "crowd") }
 func (b *box) Object() bool { return strings.HasPrefix(b.Class, "object") }
 
@@ -73,7 +74,18 @@ func (b *box) say(class, text string, most int) {
 	for _, line := range lines {
 		b.Lines = append(b.Lines, boxLine{words.Shorten(line, boxLetters), class, boxPadding + lineHeight*len(b.Lines) + 13})
 	}
-	b.Tip = words.Shorten(joinKnown("\n", b.Tip, text), maxPageText)
+	b.Tip = words.Shorten(joinKnown("; ", b.Tip, text), maxPageText)
+}
+
+// sayPlace adds a call site. A long one loses its start, as its end tells more.
+func (b *box) sayPlace(prefix string, site *model.Site) {
+	name := []rune(site.Name())
+	if room := boxLetters - len(prefix); len(name) > room {
+		name = append([]rune("..."), name[len(name)-room+3:]...)
+	}
+	tip := b.Tip
+	b.say("site", prefix+string(name), 1)
+	b.Tip = clip(joinKnown("; ", tip, prefix+site.Name()))
 }
 
 type drafter struct {
@@ -96,7 +108,7 @@ func draw(graph *waitgraph.Graph, root *waitgraph.Root) *drawing {
 	switch blocked := words.Count(root.Blocked, "thread"); {
 	case root.Cycle != nil:
 		top = d.thread(root.Cycle[0], 1)
-		top.Badge, out.Caption = "DEADLOCK", "A deadlock of "+words.Count(len(root.Cycle), "thread")+when(root.Blocked > 0, ", which blocks "+blocked+" more")
+		top.Badge, out.Caption = "DEADLOCK", "A deadlock of "+words.Count(len(root.Cycle), "thread")+when(root.Blocked > 0, ", with "+words.Number(root.Blocked)+" more behind")
 	case root.Thread != nil:
 		top = d.thread(root.Thread, 1)
 		top.Class, top.Badge, out.Caption = "thread root", "ROOT", words.Capital(root.Thread.String())+" blocks "+blocked
@@ -106,7 +118,7 @@ func draw(graph *waitgraph.Graph, root *waitgraph.Root) *drawing {
 		top.Class, top.Badge, out.Caption = "object root", "ROOT", words.Capital(root.Object.String())+" blocks "+blocked
 	}
 	out.Caption = clip(out.Caption)
-	out.layOut(top, d.closing)
+	out.layOut(top, d.closing, root.Cycle != nil && root.Cycle[0].Wait.Inferred)
 	return out
 }
 
@@ -119,7 +131,7 @@ func (d *drafter) thread(t *waitgraph.Thread, depth int) *box {
 		b.say("note", cmp.Or(activity.Phrase, "the log does not show what it does"), 2)
 	}
 	if activity.Site != nil {
-		b.say("site", activity.Site.Name(), 1)
+		b.sayPlace("", activity.Site)
 	}
 	var held []*waitgraph.Object
 	for _, o := range t.Holds {
@@ -192,6 +204,7 @@ func (d *drafter) object(o *waitgraph.Object, depth int) *box {
 
 func (d *drafter) crowd(waits []*waitgraph.Wait, count int) *box {
 	b := &box{Class: "crowd", label: words.Agree(count, "waits for", "wait for")}
+	const sample = 200
 	behind, named := 0, []string{}
 	sites := map[*model.Site]int{}
 	var commonest *model.Site
@@ -199,7 +212,7 @@ func (d *drafter) crowd(waits []*waitgraph.Wait, count int) *box {
 		if behind += w.Thread.Blocked; d.inCycle[w.Thread] {
 			b.Class, d.closing = "crowd cycle", b
 		}
-		if i < 200 {
+		if i < sample {
 			site := d.graph.Activity(w.Thread.Thread).Site
 			if sites[site]++; site != nil && (commonest == nil || sites[site] > sites[commonest]) {
 				commonest = site
@@ -220,14 +233,14 @@ func (d *drafter) crowd(waits []*waitgraph.Wait, count int) *box {
 	}
 	b.say("note", cmp.Or(when(len(named) > 0, when(count > len(named), "such as ")+strings.Join(named, ", ")), "which the log does not name"), 1)
 	if commonest != nil {
-		b.say("site", commonest.Name(), 1)
+		b.sayPlace(when(sites[commonest] < min(count, sample), "some in "), commonest)
 	}
 	return b
 }
 
 // layOut gives each leaf a column, and puts each parent over its first child, so that
 // the main chain runs straight down.
-func (out *drawing) layOut(top, closing *box) {
+func (out *drawing) layOut(top, closing *box, closingGuessed bool) {
 	left, column := margin, 0
 	if closing != nil {
 		left += loopMargin
@@ -241,7 +254,7 @@ func (out *drawing) layOut(top, closing *box) {
 				column++
 			}
 			place(child, y+b.Height+rowGap)
-			x := child.X + child.Width/2
+			x := child.X + child.Middle()
 			a := arrow{Path: fmt.Sprintf("M%d %dV%d", x, child.Y, y+b.Height+2), Label: child.label + when(child.guessed, " (inferred)"), X: x + 10, Y: child.Y - rowGap/2 + 6}
 			if i > 0 { // round the corner, into its parent's side
 				a.Path = fmt.Sprintf("M%d %dV%dq0 -10 -10 -10H%d", x, child.Y, y+b.Height/2+10, b.X+b.Width+2)
@@ -253,7 +266,7 @@ func (out *drawing) layOut(top, closing *box) {
 	place(top, margin+4)
 	if closing != nil {
 		from, to := top.Y+top.Height/2, closing.Y+closing.Height/2
-		out.Arrows = append(out.Arrows, arrow{Class: "cycle loop", Label: "waits for", X: margin + 6, Y: (from + to) / 2,
+		out.Arrows = append(out.Arrows, arrow{Class: "cycle loop" + when(closingGuessed, " guessed"), Label: "waits for" + when(closingGuessed, " (inferred)"), X: margin + 6, Y: (from + to) / 2,
 			Path: fmt.Sprintf("M%d %dH%dq-12 0 -12 12V%dq0 12 12 12H%d", top.X, from, margin+26, to-12, closing.X-2)})
 	}
 }

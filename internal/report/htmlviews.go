@@ -96,7 +96,7 @@ func newPageTarget(input *pageInput, number int, room allowance) *pageTarget {
 }
 
 func (p *pageTarget) addGroups(stacks view.Stacks, room *allowance) {
-	p.Threads, p.Roles = words.Count(stacks.Total, "thread")+" in "+words.Count(len(stacks.Groups), "group"), countRoles(stacks.Groups)
+	p.Threads, p.Roles = words.Count(stacks.Total, "thread")+" in "+words.Count(len(stacks.Groups), "group"), describeRoles(stacks)
 	for i, g := range stacks.Groups[:min(len(stacks.Groups), maxPageGroups)] {
 		group := pageGroup{Role: g.Role, Count: g.Count, Line: g.Line, Wait: longestWait(g), About: clip(words.Capital(describeGroup(g))), Open: i < 2 && g.Role.Notable() && len(g.Frames) > 0}
 		group.Where = clip(cmp.Or(g.Where(), when(g.WaitsFor != "", "waiting for "+g.WaitsFor), "no stack in the log"))

@@ -92,7 +92,7 @@ func (m *markdownPrinter) input(in *Input, level string) {
 	list(m, "Not checked", leads, maxMarkdownGaps, func(lead patterns.NotChecked) string {
 		text := markdownText(words.Capital(lead.Reason) + ".")
 		for _, command := range lead.Run {
-			text += " Run " + markdownCode(string(command)) + "."
+			text += " Run " + markdownCode(string(command)) + when(useNote(command) != "", " ("+useNote(command)+")") + "."
 		}
 		return text
 	})
@@ -135,6 +135,9 @@ func (m *markdownPrinter) story(f patterns.Finding, level string) {
 	m.fenced(quotes)
 	list(m, "Leads to", m.beneath(f), maxMarkdownFindings, m.brief)
 	for _, command := range m.next(f) {
+		if note := useNote(command); note != "" {
+			commands = append(commands, "* "+words.Capital(note)+":") // a comment, to the debugger
+		}
 		commands = append(commands, string(command))
 	}
 	if len(commands) > 0 {

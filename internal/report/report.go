@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dumpscan/dumpscan"
+	"github.com/dumpscan/dumpscan/internal/script"
 	"github.com/dumpscan/dumpscan/patterns"
 )
 
@@ -56,7 +57,9 @@ type Input struct {
 	dumpscan.Report
 	// Suppressed holds the findings that were taken out of Findings.
 	Suppressed []Suppressed `json:"suppressed"`
-	Error      string       `json:"error,omitempty"`
+	// FirstLook holds, for each target, the steps of a first look that its log covers.
+	FirstLook [][]script.Coverage `json:"-"`
+	Error     string              `json:"error,omitempty"`
 }
 
 // Suppressor is what accepted a finding.

@@ -55,8 +55,13 @@ func (v *viewPrinter) stacksTitle(r *dumpscan.Report, s view.Stacks) {
 		v.title(r, s.Target, "none of "+words.Count(s.Total, "thread")+" matches"+stop+". A module or process name matches whole; use * for a part of one.")
 	default:
 		v.title(r, s.Target, when(s.Matched < s.Total, words.Number(s.Matched)+" of ")+words.Count(s.Total, "thread")+" in "+words.Count(len(s.Groups), "group")+stop)
-		v.line("%s", countRoles(s.Groups)+when(s.Omitted > 0, "; the log counts "+words.Number(s.Omitted)+" more, and does not show them"))
+		v.line("%s", describeRoles(s))
 	}
+}
+
+func describeRoles(s view.Stacks) string {
+	return joinKnown("; ", countRoles(s.Groups), when(s.Omitted > 0, "the log counts "+words.Number(s.Omitted)+" more, and does not show them"),
+		when(s.UnnamedWaiters > 0, "locks count "+words.Count(s.UnnamedWaiters, "waiter")+" that the log does not name"))
 }
 
 // countRoles is "2 deadlocked, 40 waiting, 7 idle".

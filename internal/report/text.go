@@ -134,6 +134,7 @@ func (t *textPrinter) page() {
 	t.suppressed()
 	t.line("")
 	t.gaps()
+	t.firstLook()
 	t.line("%s", describeTotals(t.report, !t.Verbose))
 	if t.Verbose {
 		t.quotes(t.report.Unread)

@@ -108,7 +108,7 @@ func (t *textPrinter) leadsTo(consequences []patterns.Finding) {
 // commands gives each command the end of a line, so that it can be copied as it stands.
 func (t *textPrinter) commands(label string, commands []patterns.Command) {
 	for _, command := range commands {
-		t.line("%s%s", label, t.paint(string(command), color.FgGreen))
+		t.line("%s%s", label, t.command(command))
 		label = strings.Repeat(" ", len(label))
 	}
 }

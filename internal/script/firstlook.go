@@ -150,8 +150,12 @@ type Coverage struct {
 	Run []patterns.Command `json:"run"`
 }
 
-// FirstLook says which of the seven steps a target's log covers.
+// FirstLook says which of the seven steps a target's log covers. It is empty for a
+// snapshot, which no debugger wrote.
 func FirstLook(t *model.Target) []Coverage {
+	if t.Snapshot != nil {
+		return nil
+	}
 	var all []Coverage
 	for i, step := range steps {
 		missing := step.missing(t)

@@ -21,8 +21,9 @@ func Next(r *dumpscan.Report, target int) *Script {
 	t := r.Log.Targets[target-1]
 	f := &followUp{target: t, asked: map[string]bool{}, sections: []Section{}, counts: map[string]int{}}
 	if !t.Live { // a live target has moved on, and the same command has more to say
+		var current context
 		for _, c := range t.Commands {
-			f.asked[spell(c)] = true
+			f.asked[current.key(spell(c))] = true
 		}
 	}
 	gaps := slices.DeleteFunc(slices.Clone(r.NotChecked), func(gap patterns.NotChecked) bool { return gap.Target != target })
@@ -53,51 +54,71 @@ func Next(r *dumpscan.Report, target int) *Script {
 type followUp struct {
 	target   *model.Target
 	sections []Section
-	// asked holds what was run or is in the script already, in lower case.
+	// asked holds what was run or is in the script already, by [context.key].
 	asked  map[string]bool
 	counts map[string]int
 	// cut counts the requests left out for being over maxPerPattern.
 	cut int
 }
 
-func spell(c model.Command) string {
-	text := strings.Join(append([]string{c.Typed}, c.Args...), " ")
+// spell gives a command of the log as a detector would.
+func spell(c model.Command) patterns.Command {
+	text, prefix := strings.Join(append([]string{c.Typed}, c.Args...), " "), ""
 	switch {
-	case c.AllThreads && c.Name == "k":
-		text = "~*" + text
 	case c.AllThreads:
-		text = "~*e " + text
-	case c.Name == "k", c.Name == "r", c.Name == "!clrstack" && len(c.Args) == 0:
-		return "" // of some thread or context, and not always the one in question
+		prefix = "~*"
+	case c.Thread.TID != 0:
+		prefix = "~~[" + c.Thread.TID.String() + "]"
+	case c.Thread.Number.Known:
+		prefix = fmt.Sprint("~", c.Thread.Number.Value)
+	default:
+		return patterns.Command(text)
 	}
-	return key(patterns.Command(text))
+	if c.Name == "k" || strings.HasPrefix(c.Name, "~") {
+		return patterns.Command(prefix + strings.TrimPrefix(text, "~"))
+	}
+	return patterns.Command(prefix + "e " + text)
 }
 
-// key makes equal the ways to spell one command.
-func key(command patterns.Command) string {
+// context is the key of the command that last chose a thread, process or set of registers.
+type context string
+
+// key identifies what a command prints, however it is spelt, and follows the context as it changes.
+func (c *context) key(command patterns.Command) string {
 	fields := strings.Fields(strings.ToLower(strings.ReplaceAll(string(command), "`", "")))
 	for i, field := range fields {
 		if fields[i] = strings.TrimPrefix(field, "!"); i > 0 && len(field) >= 8 {
 			fields[i] = strings.TrimLeft(strings.TrimPrefix(fields[i], "0x"), "0")
 		}
 	}
-	return strings.Join(fields, " ")
+	key := strings.Join(fields, " ")
+	switch word := name(command); {
+	case key == ".cxr", key == ".effmach .", word == ".logappend", word == ".logopen":
+		*c = ""
+	case slices.Contains(contextCommands, word):
+		*c = context(key)
+	case slices.Contains(relativeCommands, word) && command[0] != '~':
+		return string(*c) + "; " + key
+	}
+	return key
 }
 
-// ask adds the commands that are new. After one that changes the context, the same
-// words print something else, so they are new if that command is.
+// ask adds the commands that are new, with the changes of context that come before them.
 func (f *followUp) ask(pattern, why string, commands []patterns.Command) {
-	var kept []patterns.Command
-	isNew := func(c patterns.Command) bool {
-		return slices.ContainsFunc(parts(c), func(part patterns.Command) bool { return !f.asked[key(part)] }) && !f.asked[key(c)]
-	}
-	inContext := false
+	var kept, pending []patterns.Command
+	var keys []string
+	var current context
 	for _, command := range commands {
-		if command == "" || strings.ContainsAny(string(command), "\r\n") {
-			continue
-		}
-		if inContext && dependsOnContext(command) || isNew(command) {
-			kept, inContext = append(kept, command), inContext || changesContext(command)
+		for _, part := range parts(command) {
+			if part == "" || strings.ContainsAny(string(part), "\r\n") {
+				continue
+			}
+			switch key := current.key(part); {
+			case !f.asked[key]:
+				kept, keys, pending = append(append(kept, pending...), part), append(keys, key), nil
+			case slices.Contains(contextCommands, name(part)), name(part) == ".load":
+				pending = append(pending, part)
+			}
 		}
 	}
 	if len(kept) == 0 {
@@ -107,23 +128,16 @@ func (f *followUp) ask(pattern, why string, commands []patterns.Command) {
 		f.cut++
 		return
 	}
-	for _, command := range kept {
-		f.asked[key(command)] = true
+	for _, key := range keys {
+		f.asked[key] = true
 	}
-	if slices.ContainsFunc(kept, setsRegisters) {
+	if slices.ContainsFunc(kept, func(c patterns.Command) bool { return slices.Contains(registerCommands, name(c)) }) {
 		kept = append(kept, ".cxr") // back to the current thread's own registers
 	}
+	if f.target.Mode == model.KernelMode && slices.ContainsFunc(kept, func(c patterns.Command) bool { return strings.Contains(string(c), " /w") }) {
+		kept = append(kept, ".effmach .") // the kernel's extensions fail in a 32-bit context
+	}
 	f.sections = append(f.sections, section(words.Shorten(why, 200), kept...))
-}
-
-func dependsOnContext(command patterns.Command) bool {
-	return !strings.HasPrefix(string(command), "~") && slices.Contains([]string{"k", "r", "dv", "lm", "!clrstack", "!pe", "!dso", "!teb", "!peb", ".reload"}, name(command))
-}
-
-func setsRegisters(command patterns.Command) bool {
-	return slices.ContainsFunc(parts(command), func(part patterns.Command) bool {
-		return slices.Contains([]string{".ecxr", ".cxr", ".trap", ".exptr", ".tss"}, name(part))
-	})
 }
 
 func (f *followUp) script(r *dumpscan.Report, target int) *Script {
@@ -142,19 +156,23 @@ func (f *followUp) script(r *dumpscan.Report, target int) *Script {
 		s.About, s.Run = []string{"Type these at dotnet-dump's prompt, copy them and their output to the end of the log, then analyze again."}, fmt.Sprintf(`dotnet-dump analyze "%s"`, dump)
 		return s
 	}
+	s.Log, s.About = "more.log", []string{"Writes more.log. Put that after the rest of this target's log, then analyze again."}
+	switch ext := strings.ToLower(filepath.Ext(r.Path)); {
+	case t.Snapshot != nil:
+		s.About = []string{"For a debugger that is attached to the process. Writes more.log, to analyze by itself."}
 	// Output goes to the end of the log, so only the last target can take it there.
-	log := "more.log"
-	s.About = []string{"Put the output after the rest of this target's log, then analyze again."}
-	if ext := strings.ToLower(filepath.Ext(r.Path)); r.Path != "-" && isPlainPath(r.Path) && ext != ".gz" && ext != ".zst" && target == len(r.Targets) {
-		log = r.Path
-		s.About = []string{fmt.Sprintf("Adds its output to %s. Then analyze that again.", log)}
+	case r.Path != "-" && isPlainPath(r.Path) && ext != ".gz" && ext != ".zst" && target == len(r.Targets):
+		s.Log, s.About = r.Path, []string{fmt.Sprintf("Adds its output to %s. Then analyze that again.", r.Path)}
 	}
 	if f.cut > 0 {
 		s.About = append(s.About, fmt.Sprintf("It leaves out %s, as it takes %d for each pattern.", words.Count(f.cut, "more request"), maxPerPattern))
 	}
-	s.Log = log
-	debugger := map[bool]string{true: "kd", false: "cdb"}[t.Mode == model.KernelMode]
-	s.Run, s.opening = runLine(debugger, dump, s.File), fmt.Sprintf(`.logappend "%s"`, log)
+	if s.opening = ".logopen " + s.Log; s.Log == r.Path {
+		s.opening = fmt.Sprintf(`.logappend "%s"`, s.Log)
+	}
+	if !t.Live && t.Snapshot == nil {
+		s.Run = runLine(map[bool]string{true: "kd", false: "cdb"}[t.Mode == model.KernelMode], dump, s.File)
+	}
 	return s
 }
 

@@ -20,8 +20,9 @@ import (
 type Script struct {
 	// About holds the sentences at its head.
 	About []string `json:"about"`
-	// Run is the shell line that runs it on a dump, once it is saved as File.
-	Run  string `json:"run"`
+	// Run is the shell line that runs it on a dump, once it is saved as File. It is
+	// empty for a live target.
+	Run  string `json:"run,omitzero"`
 	File string `json:"file"`
 	// Log is the file that it writes or adds to. It is empty when the user must do that.
 	Log      string    `json:"log,omitzero"`
@@ -74,9 +75,11 @@ func (s *Script) Write(w, notes io.Writer) error {
 		comment(text)
 	}
 	if s.opening != "" {
-		comment("With this saved as " + s.File + " (-o does that), run:")
-		comment("  " + s.Run)
-		comment("or, in an open WinDbg:  $<" + s.File)
+		comment("Save this as " + s.File + " (-o does that).")
+		if s.Run != "" {
+			comment("On a dump:           " + s.Run)
+		}
+		comment("In an open debugger: $<" + s.File)
 		fmt.Fprintln(&b, s.opening)
 	}
 	for _, section := range s.Sections {

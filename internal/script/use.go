@@ -26,11 +26,14 @@ const (
 var (
 	readCommands = strings.Fields(`|| vertarget .time k ~ lm !process !sprocess !session !thread !stacks !uniqstack !peb !dlls !lmi !for_each_module dps dds dqs dt
 		!analyze .bugcheck .lastevent .exr .ecxr .trap .exptr r !locks !cs !running !runaway !vm !poolused !address !heap !handle
-		!clrstack !threads !clrthreads !pstacks !pe !syncblk !threadpool !finalizequeue !eeheap !dumpheap !modules !for_each_thread`)
+		!clrstack !threads !clrthreads !pstacks !pe !syncblk !threadpool !finalizequeue !eeheap !dumpheap !modules !for_each_thread
+		!teb !exqueue du dpu dq s u ub uf ln !dh !htrace !dumpasync !chkimg !irp !irpfind !alpc !lpc !devstack !deadlock`)
 	setupCommands = strings.Fields(`.load .loadby .reload .symfix .sympath .effmach .thread .process .cxr .frame ~s !sw !setthread .kframes`)
-	// contextCommands change what the commands after them print.
-	contextCommands = strings.Fields(`.effmach .thread .process .cxr .ecxr .trap .exptr .tss .frame ~s !sw !setthread`)
-	byHandCommands  = strings.Fields(`g gn gh gu p t q bp bu ba bm sxe sxd sxn sxi .restart .reboot .crash .kill .dump .shell .attach .detach !gflag ~m ~n ~f ~u eb ew ed eq`)
+	// contextCommands change what relativeCommands print.
+	registerCommands = strings.Fields(`.cxr .ecxr .trap .exptr .tss`)
+	contextCommands  = append(strings.Fields(`.effmach .thread .process .frame ~s !sw !setthread`), registerCommands...)
+	relativeCommands = strings.Fields(`k r dv lm dps dpu dpa .reload !clrstack !pe !dso !teb !peb`)
+	byHandCommands   = strings.Fields(`g gn gh gu p t q bp bu ba bm sxe sxd sxn sxi .restart .reboot .crash .kill .dump .shell .attach .detach !gflag gflags verifier appverif procdump ~m ~n ~f ~u eb ew ed eq`)
 )
 
 // name reduces a command to its first word, as [model.Command] does, but with a "!"
@@ -101,8 +104,4 @@ func useOfOne(command patterns.Command) Use {
 		return Read
 	}
 	return ForUser
-}
-
-func changesContext(command patterns.Command) bool {
-	return slices.ContainsFunc(parts(command), func(part patterns.Command) bool { return slices.Contains(contextCommands, name(part)) })
 }

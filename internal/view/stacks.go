@@ -21,8 +21,10 @@ type Stacks struct {
 	Total   int `json:"total"`
 	Matched int `json:"matched"`
 	// Omitted counts further threads that the log only gives the number of.
-	Omitted int      `json:"omitted"`
-	Groups  []*Group `json:"groups"`
+	Omitted int `json:"omitted"`
+	// UnnamedWaiters counts the waiters of locks that the log does not name. Groups may hold some of them.
+	UnnamedWaiters int      `json:"unnamed_waiters"`
+	Groups         []*Group `json:"groups"`
 	// Graph is who waits for whom at this stop.
 	Graph *waitgraph.Graph `json:"-"`
 }
@@ -148,6 +150,9 @@ func GroupStacks(r *dumpscan.Report, target, stop int, filter StackFilter) Stack
 		}
 	}
 	stacks.Groups, stacks.Omitted = groups.groups(roles), max(0, roles.stop.ThreadCount.Value-stacks.Total)
+	for _, o := range roles.graph.Objects {
+		stacks.UnnamedWaiters += o.Unnamed
+	}
 	return stacks
 }
 
