@@ -23,6 +23,8 @@ type snapshotState struct {
 	// part is the last line's class: "threads", "handles" or "regions".
 	part   string
 	starts []threadStart
+	// abandoned holds the names of the abandoned mutexes, to which there can be many handles.
+	abandoned map[string]bool
 
 	image   mappedImage
 	modules []*model.Module
@@ -60,7 +62,7 @@ func (g *snapshotHeader) apply(a *assembler, l *line) bool {
 		a.newTarget(l)
 	}
 	a.enter(snapshotBlock)
-	a.snapshot = snapshotState{started: started}
+	a.snapshot = snapshotState{started: started, abandoned: map[string]bool{}}
 	a.target.Mode, a.target.Live = model.UserMode, true
 	a.target.Snapshot = &model.Snapshot{Line: l.number, Version: version, PID: pid}
 	return true
@@ -151,6 +153,9 @@ func (g *snapshotProcess) apply(a *assembler, l *line) bool {
 	s := a.target.Snapshot
 	s.Image, s.ProcessLine = unquoteName(g.Image.text(l)), l.number
 	s.Frozen, s.Protected, s.Exited = g.Frozen, g.Protected, g.Life.Exited
+	if g.Frozen {
+		a.stop.Waits.FrozenLine = l.number
+	}
 	if arch := model.Arch(g.Arch.text(l)); arch == model.X86 || arch == model.X64 || arch == model.ARM64 {
 		a.target.Arch, a.session.archStated = arch, true
 	}

@@ -93,9 +93,7 @@ type snapshotHandle struct {
 	Value     prefixed     `parser:"'handle' @@ ('(' (~')')+ ')')? ('access' Num 'handles' Num)?"`
 	Process   prefixed     `parser:"( 'process' @@"`
 	Life      snapshotLife `parser:"@@ | 'thread' Num 'of' Num ('running' | 'exited' Num)"`
-	Abandoned bool         `parser:"| 'mutex' @'abandoned'?"`
-	OwnerTID  prefixed     `parser:"'owner' @@"`
-	OwnerPID  prefixed     `parser:"'of' @@ | 'event' 'manual'? 'signaled'? | 'section' 'size' Num | 'semaphore' 'count' Num 'limit' Num )?"`
+	Abandoned bool         `parser:"| 'mutex' @'abandoned'? 'owner' Num 'of' Num | 'event' 'manual'? 'signaled'? | 'section' 'size' Num | 'semaphore' 'count' Num 'limit' Num )?"`
 	Name      tail         `parser:"('name' @@)?"`
 }
 
@@ -105,6 +103,14 @@ func (g *snapshotHandle) apply(a *assembler, l *line) bool {
 	}
 	if totals := a.snapshotHandles(); totals != nil && g.Life.Exited {
 		totals.Exited = append(totals.Exited, model.ExitedProcess{Line: l.number, PID: g.Process.id(l)})
+	}
+	// A mutex that is held is left out. Threads and handles are captured at different
+	// moments, so an owner that is missing from the threads would prove nothing.
+	if g.Abandoned {
+		if name := unquoteName(g.Name.text(l)); name == "" || !a.snapshot.abandoned[name] {
+			a.snapshot.abandoned[name] = true
+			a.stop.Waits.Locks = append(a.stop.Waits.Locks, &model.Lock{Line: l.number, Kind: model.Mutex, Handle: g.Value.address(l), Name: name, Abandoned: true})
+		}
 	}
 	return true
 }
