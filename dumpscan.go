@@ -51,13 +51,15 @@ type Report struct {
 
 // Target sums up one dump or live session of a log.
 type Target struct {
-	Line      model.Line `json:"line"`
-	Mode      model.Mode `json:"mode,omitzero"`
-	Arch      model.Arch `json:"arch,omitzero"`
-	Live      bool       `json:"live"`
-	DumpFile  string     `json:"dump_file,omitzero"`
-	Stops     int        `json:"stops"`
-	Processes int        `json:"processes"`
+	Line     model.Line `json:"line"`
+	Mode     model.Mode `json:"mode,omitzero"`
+	Arch     model.Arch `json:"arch,omitzero"`
+	Live     bool       `json:"live"`
+	DumpFile string     `json:"dump_file,omitzero"`
+	// Snapshot is set for a log from `dumpscan snapshot`, in which each capture is a stop.
+	Snapshot  bool `json:"snapshot,omitzero"`
+	Stops     int  `json:"stops"`
+	Processes int  `json:"processes"`
 	// Threads is the most that any stop shows.
 	Threads int `json:"threads"`
 	Modules int `json:"modules"`
@@ -97,7 +99,7 @@ func Analyze(ctx context.Context, r io.Reader, options Options) (*Report, error)
 }
 
 func summarise(t *model.Target) Target {
-	summary := Target{Line: t.Line, Mode: t.Mode, Arch: t.Arch, Live: t.Live, DumpFile: t.DumpFile, Stops: len(t.Stops), Processes: len(t.Processes), Modules: len(t.Modules)}
+	summary := Target{Line: t.Line, Mode: t.Mode, Arch: t.Arch, Live: t.Live, DumpFile: t.DumpFile, Snapshot: t.Snapshot != nil, Stops: len(t.Stops), Processes: len(t.Processes), Modules: len(t.Modules)}
 	for _, stop := range t.Stops {
 		summary.Threads = max(summary.Threads, len(stop.Threads))
 	}

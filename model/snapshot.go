@@ -11,15 +11,13 @@ type Snapshot struct {
 	// Flags holds the PSS_CAPTURE_FLAGS that were requested.
 	Flags uint32
 
-	// Image is the path of the program. It and the three states come from ProcessLine.
-	Image       string
-	ProcessLine Line
-	// Frozen is set when Windows has stopped the whole process, for a debugger or
-	// as a packaged application in the background.
-	Frozen, Protected, Exited bool
+	// Image is the path of the program.
+	Image string
 
 	// The list of a class that was not captured has no Line.
 	Threads, Handles, Regions Listing
+	// HandleDetails is set when the handles say more than their values, types and names.
+	HandleDetails bool
 	// Freed says whether the snapshot was released. It is unknown in a log cut short.
 	Freed Optional[bool]
 	// Failures holds the lines that tell of a failed call to Windows.

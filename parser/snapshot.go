@@ -129,21 +129,13 @@ func (g *snapshotRequest) apply(a *assembler, l *line) bool {
 	return a.in(snapshotBlock)
 }
 
-// snapshotLife says whether a process or thread has ended.
-type snapshotLife struct {
-	Exited bool `parser:"'running' | @'exited' Num"`
-}
-
 // snapshotProcess describes the target.
 //
 //	process 0x1a2c x64 parent 0x3f8 frozen running image "C:\Apps\orders.exe"
 type snapshotProcess struct {
-	Arch      word         `parser:"'process' Num @@"`
-	Parent    prefixed     `parser:"'parent' @@"`
-	Protected bool         `parser:"@'protected'?"`
-	Frozen    bool         `parser:"@'frozen'?"`
-	Life      snapshotLife `parser:"@@"`
-	Image     tail         `parser:"'image' @@"`
+	Arch   word `parser:"'process' Num @@ 'parent' Num 'protected'?"`
+	Frozen bool `parser:"@'frozen'? ('running' | 'exited' Num)"`
+	Image  tail `parser:"'image' @@"`
 }
 
 func (g *snapshotProcess) apply(a *assembler, l *line) bool {
@@ -151,15 +143,14 @@ func (g *snapshotProcess) apply(a *assembler, l *line) bool {
 		return false
 	}
 	s := a.target.Snapshot
-	s.Image, s.ProcessLine = unquoteName(g.Image.text(l)), l.number
-	s.Frozen, s.Protected, s.Exited = g.Frozen, g.Protected, g.Life.Exited
+	s.Image = unquoteName(g.Image.text(l))
 	if g.Frozen {
 		a.stop.Waits.FrozenLine = l.number
 	}
 	if arch := model.Arch(g.Arch.text(l)); arch == model.X86 || arch == model.X64 || arch == model.ARM64 {
 		a.target.Arch, a.session.archStated = arch, true
 	}
-	a.records.start(func() Record { return Record{Kind: ProcessRecord, Line: s.ProcessLine, PID: s.PID, Image: s.Program()} })
+	a.records.process(&model.Process{PID: s.PID, Image: s.Program()}, l.number)
 	return true
 }
 

@@ -90,18 +90,22 @@ func (g *snapshotHandleType) apply(a *assembler, l *line) bool {
 //	handle 0x000000a4 (Process) access 0x00001000 handles 1 process 0x2b10 exited 0x0
 //	handle 0x000000a8 (Mutant) access 0x001f0001 handles 2 mutex abandoned owner 0x0 of 0x0 name "\BaseNamedObjects\Ledger"
 type snapshotHandle struct {
-	Value     prefixed     `parser:"'handle' @@ ('(' (~')')+ ')')? ('access' Num 'handles' Num)?"`
-	Process   prefixed     `parser:"( 'process' @@"`
-	Life      snapshotLife `parser:"@@ | 'thread' Num 'of' Num ('running' | 'exited' Num)"`
-	Abandoned bool         `parser:"| 'mutex' @'abandoned'? 'owner' Num 'of' Num | 'event' 'manual'? 'signaled'? | 'section' 'size' Num | 'semaphore' 'count' Num 'limit' Num )?"`
-	Name      tail         `parser:"('name' @@)?"`
+	Value     prefixed `parser:"'handle' @@ ('(' (~')')+ ')')?"`
+	Detailed  bool     `parser:"(@'access' Num 'handles' Num)?"`
+	Process   prefixed `parser:"( 'process' @@"`
+	Exited    bool     `parser:"('running' | @'exited' Num) | 'thread' Num 'of' Num ('running' | 'exited' Num)"`
+	Abandoned bool     `parser:"| 'mutex' @'abandoned'? 'owner' Num 'of' Num | 'event' 'manual'? 'signaled'? | 'section' 'size' Num | 'semaphore' 'count' Num 'limit' Num )?"`
+	Name      tail     `parser:"('name' @@)?"`
 }
 
 func (g *snapshotHandle) apply(a *assembler, l *line) bool {
 	if !a.takeSnapshotRow("handles") {
 		return false
 	}
-	if totals := a.snapshotHandles(); totals != nil && g.Life.Exited {
+	if g.Detailed {
+		a.target.Snapshot.HandleDetails = true
+	}
+	if totals := a.snapshotHandles(); totals != nil && g.Exited {
 		totals.Exited = append(totals.Exited, model.ExitedProcess{Line: l.number, PID: g.Process.id(l)})
 	}
 	// A mutex that is held is left out. Threads and handles are captured at different

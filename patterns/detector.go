@@ -34,6 +34,9 @@ type Detector struct {
 	// [Pass.Stop] is the last stop.
 	PerStop bool
 	Run     func(*Pass)
+
+	// snapshot, if not nil, takes the place of Needs in a log from `dumpscan snapshot`.
+	snapshot *snapshotPart
 }
 
 // Need is a kind of debugger output that detectors draw on.

@@ -22,6 +22,7 @@ corrupt both. Compare their paths and versions.`,
 assemblies, which the runtime maps twice, resource DLLs, extension modules of Python and Node, and one file that was
 loaded, unloaded and loaded again.`,
 	Severity: Info,
+	snapshot: snapshotModules,
 	Needs:    []*Need{needModuleList},
 	Run:      findDuplicateModules,
 }

@@ -19,6 +19,7 @@ background, and a debugger freezes a process that it has stopped. That is a note
 when a thread of another process waits for a reply or a lock from it.`,
 	LookAlikes: `Windows' own packaged apps, such as the search and start menu hosts, as long as nobody waits for them.`,
 	Severity:   Info,
+	snapshot:   snapshotProcess,
 	Needs:      []*Need{needProcesses},
 	PerStop:    true,
 	Run:        findFrozenProcesses,
@@ -42,9 +43,8 @@ type freeze struct {
 }
 
 func findFrozenProcesses(p *Pass) {
-	if line := p.Stop.Waits.FrozenLine; line != 0 {
-		p.Report(Finding{Summary: "The process is frozen: a debugger has stopped it, or Windows has suspended it in the background",
-			Evidence: cite(line), Signature: "this process"})
+	if s := p.Target.Snapshot; s != nil {
+		findFrozenSnapshot(p, s)
 	}
 	freezes := listFreezes(p)
 	if len(freezes) == 0 {

@@ -19,6 +19,7 @@ Application Verifier's lock checks stop the program at the guilty exit. Without 
 	LookAlikes: `An owner that is missing from a partial list of threads. A 32-bit critical section misread by the 64-bit
 extension. A lock with no owner, which is changing hands. A process that is exiting, when nobody waits.`,
 	Severity: Error,
+	snapshot: snapshotHandles,
 	Needs:    []*Need{needLocks, needSyncBlocks},
 	PerStop:  true,
 	Run:      findOrphanedLocks,

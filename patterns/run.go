@@ -168,7 +168,7 @@ func (r *run) notChecked(p *Pass, gap NotChecked) {
 // noteAbsence says that a pattern was not checked when the log has none of the
 // output that it needs, although the target could have given some.
 func (r *run) noteAbsence(p *Pass) {
-	if len(r.byPattern[p.detector.ID]) > 0 || r.gapSeen[p.detector.ID] {
+	if len(r.byPattern[p.detector.ID]) > 0 || r.gapSeen[p.detector.ID] || p.Target.Snapshot != nil && noteSnapshotGap(p) {
 		return
 	}
 	var gap *NotChecked

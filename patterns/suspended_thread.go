@@ -20,6 +20,7 @@ other threads wait for it.`,
 	LookAlikes: `The count of 1 that a debugger adds to every thread, and the 2 of a live session's current thread. The threads
 of a process that is frozen, crashing, just created or suspended as a whole. A garbage collection.`,
 	Severity: Info,
+	snapshot: snapshotThreads,
 	Needs:    []*Need{needStacks, needKernelThreads},
 	PerStop:  true,
 	Run:      findSuspendedThreads,

@@ -39,6 +39,8 @@ func DescribeTarget(target dumpscan.Target) string {
 	switch {
 	case target.DumpFile != "":
 		parts[0] = mode + " dump"
+	case target.Snapshot:
+		parts[0] = "process snapshot"
 	case target.Live:
 		parts[0] = "live " + mode + " session"
 	}

@@ -135,5 +135,9 @@ func shortenQuote(text string) string {
 	if site > 1 && strings.ContainsAny(fields[site], "!+.[") {
 		text = fields[0] + " ... " + strings.Join(fields[site:], " ")
 	}
+	// So is the name in quotes that ends a line of a snapshot.
+	if name := strings.LastIndex(text, ` "`); name > quoteWidth/2 && len(text) > quoteWidth && strings.HasSuffix(text, `"`) {
+		text = words.Shorten(text[:name], max(quoteWidth/2, quoteWidth-len(text[name:]))) + text[name:]
+	}
 	return words.Shorten(text, quoteWidth)
 }

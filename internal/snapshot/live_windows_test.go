@@ -106,7 +106,7 @@ func TestLiveProcess(t *testing.T) {
 		}
 		text := logOf(t, c)
 		target := readBack(t, text)
-		if s := target.Snapshot; s.PID != model.ID(pid) || !strings.EqualFold(s.Program(), filepath.Base(os.Args[0])) || s.Frozen || s.Freed != model.Some(true) || c.Missing() != 0 {
+		if s := target.Snapshot; s.PID != model.ID(pid) || !strings.EqualFold(s.Program(), filepath.Base(os.Args[0])) || target.LastStop().Waits.FrozenLine != 0 || s.Freed != model.Some(true) || c.Missing() != 0 {
 			t.Fatalf("missing %q from %+v", c.Missing(), s)
 		}
 		return target, text

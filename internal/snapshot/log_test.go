@@ -71,7 +71,7 @@ func TestLogKeepsItsForm(t *testing.T) {
 func TestVersionOneFillsTheModel(t *testing.T) {
 	target := readBack(t, versionOne(t))
 	s, stop := target.Snapshot, target.LastStop()
-	if s.Image != "C:\\Program Files\\B\u00fccher & Co\\orders.exe" || s.PID != fakePID || s.Frozen || s.Exited || s.Freed != model.Some(true) {
+	if s.Image != "C:\\Program Files\\B\u00fccher & Co\\orders.exe" || s.PID != fakePID || stop.Waits.FrozenLine != 0 || s.Freed != model.Some(true) {
 		t.Errorf("snapshot: %+v", s)
 	}
 	if target.Arch != model.X64 || target.Build.Value != 19045 || target.Processors.Value != 8 || target.ProcessUptime.Value != 90*time.Minute {

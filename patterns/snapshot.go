@@ -1,0 +1,99 @@
+package patterns
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// snapshotPart is what a detector needs of a log from `dumpscan snapshot`.
+type snapshotPart struct {
+	// what names it, so as to follow "the snapshot lacks".
+	what string
+	// whole reports whether the last snapshot has all of it. Nil means that every snapshot does.
+	whole func(*model.Target) bool
+}
+
+var (
+	snapshotProcess     = &snapshotPart{}
+	snapshotThreadCount = &snapshotPart{"threads", func(t *model.Target) bool { return t.LastStop().ThreadCount.Known }}
+	snapshotThreads     = &snapshotPart{"thread details", func(t *model.Target) bool {
+		sample := t.CPU.LatestSample()
+		return sample != nil && sample.Line > t.Snapshot.Line && sample.Complete()
+	}}
+	snapshotHandleCount = &snapshotPart{"handles", func(t *model.Target) bool {
+		totals := t.Memory.LatestHandles()
+		return totals != nil && totals.Line > t.Snapshot.Line
+	}}
+	snapshotHandles   = &snapshotPart{"handle details", func(t *model.Target) bool { return t.Snapshot.HandleDetails && t.Snapshot.Handles.Complete() }}
+	snapshotAddresses = &snapshotPart{"the address map", func(t *model.Target) bool {
+		space := t.Memory.LatestAddressSpace()
+		return space != nil && space.Line > t.Snapshot.Line
+	}}
+	snapshotModules = &snapshotPart{"modules", func(t *model.Target) bool {
+		return slices.ContainsFunc(t.ModuleLists, func(list *model.ModuleList) bool { return list.Line > t.Snapshot.Line && list.Complete() })
+	}}
+)
+
+// noteSnapshotGap says what a snapshot lacks for the detector, and how to capture it. It
+// returns false when the usual notice, with its debugger command, is the one to give.
+func noteSnapshotGap(p *Pass) bool {
+	part := p.detector.snapshot
+	if part == nil && slices.Contains(p.detector.Needs, needModules) {
+		part = snapshotModules
+	}
+	switch {
+	case part == nil && len(p.Target.LastStop().Traces) == 0 && (slices.Contains(p.detector.Needs, needStacks) || slices.Contains(p.detector.Needs, needLocks)):
+		p.NotChecked("a snapshot shows no stacks or waits; for those, and to run debugger commands, take it with --dump FILE", "~*kv")
+	case part == nil:
+		return false
+	case part.whole != nil && !part.whole(p.Target):
+		p.NotChecked(snapshotGap(p.Target))
+	}
+	return true
+}
+
+// snapshotGap names all that is lacking, so that the patterns share one notice.
+func snapshotGap(t *model.Target) string {
+	var lacking []string
+	for _, alternatives := range [][]*snapshotPart{{snapshotThreadCount, snapshotThreads}, {snapshotHandleCount, snapshotHandles}, {snapshotAddresses}, {snapshotModules}} {
+		if i := slices.IndexFunc(alternatives, func(part *snapshotPart) bool { return !part.whole(t) }); i >= 0 {
+			lacking = append(lacking, alternatives[i].what)
+		}
+	}
+	s, list := t.Snapshot, words.List(lacking, len(lacking))
+	lists := []model.Listing{s.Threads, s.Handles, s.Regions}
+	switch {
+	case len(s.Failures) > 0:
+		return fmt.Sprintf("the snapshot lacks some or all of %s, and line %d tells of a failed call", list, s.Failures[0])
+	case !s.Freed.Known || slices.ContainsFunc(lists, func(l model.Listing) bool { return l.Elided }):
+		return fmt.Sprintf("the snapshot's log has been cut, and lacks some or all of %s", list)
+	case slices.ContainsFunc(lists, func(l model.Listing) bool { return l.Filtered }):
+		return fmt.Sprintf("the snapshot lacks some or all of %s; take another with --capture all and a higher --limit", list)
+	}
+	return fmt.Sprintf("the snapshot lacks %s; take another with --capture all", list)
+}
+
+// findFrozenSnapshot reports a process that Windows has frozen, or whose threads are all suspended.
+func findFrozenSnapshot(p *Pass, s *model.Snapshot) {
+	name := processName(&model.Process{PID: s.PID, Image: s.Program()})
+	f := Finding{Subjects: []Subject{{Kind: ProcessSubject, PID: s.PID, Image: s.Program()}}, Signature: imageKey(s.Program())}
+	if line := p.Stop.Waits.FrozenLine; line != 0 {
+		f.Summary, f.Evidence = name+" is frozen: a debugger has stopped it, or Windows has suspended it in the background", cite(line)
+		p.Report(f)
+		return
+	}
+	live := slices.DeleteFunc(slices.Clone(p.Stop.Threads), func(t *model.Thread) bool { return t.State == model.Terminated })
+	if len(live) == 0 || !p.Stop.ThreadList.Complete() {
+		return
+	}
+	switch least := slices.MinFunc(live, func(a, b *model.Thread) int { return int(a.SuspendCount.Value - b.SuspendCount.Value) }); {
+	case least.SuspendCount.Value > 1:
+		f.Summary, f.Evidence = name+" cannot run: every one of its threads is suspended", cite(p.Stop.ThreadList.Line, least.Line)
+		p.Report(f)
+	case least.SuspendCount.Value == 1:
+		p.NotChecked("every thread is suspended, but a count of 1 may be the capture's own doing; Task Manager shows a suspended process as such")
+	}
+}
