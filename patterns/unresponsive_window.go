@@ -76,7 +76,10 @@ func findUnresponsiveWindows(p *Pass) {
 			if waitGraph.of(p).Of(trace.Thread).BlockedBy() != nil {
 				linkToHang(p, trace.Thread, reported)
 			}
-			linkToCauseOn(p, trace.Thread, reported, "spiking-thread", "loader-lock", syncOverAsync.ID)
+			linkToCauseOn(p, trace.Thread, reported, loaderLock.ID, syncOverAsync.ID)
+			if !activityOf(p, trace).Blocked {
+				p.Link(reported, spikeOf(p, trace.Thread)) // the processor time goes on that message
+			}
 		}
 	}
 	if len(p.Found(p.detector.ID)) == before {
@@ -105,6 +108,16 @@ func findStuckSenders(p *Pass) {
 	p.Report(f)
 }
 
+// spikeOf returns the finding that the thread has used much processor time, or nil.
+func spikeOf(p *Pass, t *model.Thread) *Finding {
+	for _, spike := range p.Found(spikingThread.ID) {
+		if slices.ContainsFunc(spike.Subjects, isThread(t)) {
+			return spike
+		}
+	}
+	return nil
+}
+
 // isAtEntry reports whether the thread stands on a function's first instruction, as at a breakpoint.
 func isAtEntry(trace *model.Trace) bool {
 	top := trace.Stack.Sites[0]
@@ -129,12 +142,11 @@ func judgeWindowThread(p *Pass, trace *model.Trace) (f Finding, stuck bool) {
 	t, graph, sites := trace.Thread, waitGraph.of(p), trace.Stack.Sites
 	activity, procedure := activityOf(p, trace), p.frames.First(trace.Stack, windowProcedures)
 	inChain := graph.Of(t).BlockedBy() != nil
-	spiking := slices.ContainsFunc(p.Found("spiking-thread"), func(spike *Finding) bool { return slices.ContainsFunc(spike.Subjects, isThread(t)) })
 	unseen := isInSessionZero(p, t) || p.frames.Has(trace.Stack, comDispatch)
 	switch {
 	case waitgraph.Suspended(t), t.State == model.Terminated, isHandlingException(p, t):
 		return f, false
-	case activity.Blocked && !inChain && (isAtEntry(trace) || isBrief(p, t) || unseen || activity.Phrase == "is idle"), !activity.Blocked && !spiking:
+	case activity.Blocked && !inChain && (isAtEntry(trace) || isBrief(p, t) || unseen || activity.Phrase == "is idle"), !activity.Blocked && spikeOf(p, t) == nil:
 		return f, false
 	}
 	g := alone(p, trace)
