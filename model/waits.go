@@ -10,6 +10,8 @@ type Waits struct {
 	DeviceStacks []*DeviceStack
 	// Inversions holds the output of Driver Verifier's !deadlock.
 	Inversions []*Inversion
+	// Derived holds the wait chain that !analyze -hang worked out.
+	Derived []DerivedWait
 	// FrozenLine is the line that says that a user-mode target is frozen.
 	FrozenLine Line
 }
@@ -90,6 +92,14 @@ func (l *Lock) SetSectionCount(lockCount int32, recursion int, line Line) {
 	free := lockCount < 0 && lockCount&1 != 0
 	l.Garbled = waiting > mostWaiters || free && recursion > 1
 	l.Waiting, l.WaitingLine = Some(max(0, waiting)), line
+}
+
+// DerivedWait is one link of !analyze's DERIVED_WAIT_CHAIN, which names threads and no lock.
+type DerivedWait struct {
+	Line          Line
+	Waiter, Owner ThreadRef
+	// Kind is empty when the waiter waits for the other thread to exit.
+	Kind LockKind
 }
 
 // Handle is a user-mode handle to a thread or a process, from !handle. One to a

@@ -24,6 +24,8 @@ type waitState struct {
 	handle   handleState
 	message  messageState
 	irp      irpState
+	// derived is the chain of !analyze -hang so far.
+	derived derivedState
 }
 
 // lockKey is one of the ways in which output names a lock.
@@ -42,7 +44,7 @@ type listedWaiter struct {
 
 func waitGrammars() []*grammar {
 	return slices.Concat(sectionGrammars(), resourceGrammars(), monitorGrammars(), sosexGrammars(), handleGrammars(),
-		messageGrammars(), irpGrammars(), inversionGrammars())
+		messageGrammars(), irpGrammars(), inversionGrammars(), []*grammar{form[derivedWaitRow]()})
 }
 
 // waiting returns the state of the current stop. Locks do not outlast a stop.
@@ -93,6 +95,9 @@ func fill[T comparable](field *T, value T) {
 	}
 }
 
+// conflict reports whether two ids are both known, and differ.
+func conflict[T model.ID | int](a, b T) bool { return a != 0 && b != 0 && a != b }
+
 // addOwner records an owner. Commands know a thread by different ids, so two reports
 // of a lock's only owner add up to one.
 func addOwner(lock *model.Lock, p model.Party) {
@@ -101,7 +106,7 @@ func addOwner(lock *model.Lock, p model.Party) {
 		return
 	}
 	known := &lock.Owners[0]
-	if known.TID != 0 && p.TID != 0 && known.TID != p.TID || known.Address != p.Address {
+	if conflict(known.TID, p.TID) || conflict(known.ManagedID, p.ManagedID) || known.Address != p.Address {
 		*known = p
 		return
 	}

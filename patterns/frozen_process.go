@@ -141,7 +141,7 @@ func reportFrozenProcess(p *Pass, process *model.Process, f *freeze, victims *wa
 		s.Severity = Warning
 		s.Summary += ", and blocks " + victims.Toll()
 		if o := victims.Object; o != nil {
-			s.say("it owes %s", o)
+			s.say("it %s", keeping(o))
 			s.tellChain(o)
 		} else {
 			s.say("%s %s", victims.Thread, keeping(victims.Thread.Wanted()[0]))

@@ -126,7 +126,7 @@ func (p *Pass) bestStackCommand(t *model.Thread) Command {
 // tellChain follows the heaviest line of waiters down from an object.
 func (s *hangStory) tellChain(o *waitgraph.Object) {
 	const mostLinks = 5
-	for links := 0; o != nil; links++ {
+	for links, start := 0, o; o != nil && (links == 0 || o != start); links++ {
 		w := o.Heaviest()
 		s.about(objectSubject(o))
 		s.citeObject(o, w)
@@ -166,7 +166,9 @@ func (s *hangStory) citeObject(o *waitgraph.Object, w *waitgraph.Wait) {
 func (s *hangStory) waiters(o *waitgraph.Object, w *waitgraph.Wait) string {
 	a := s.activity(w.Thread.Thread)
 	a.Phrase = waitgraph.WaitsFor(w.Thread.Thread, "")
-	if n := o.Waiters(); n > 1 {
+	if n := o.Waiters(); n > 1 && a.Site == nil && !w.Thread.Waited.Known && w.Thread.Blocked == 0 {
+		return threadsWait(n) + " for that"
+	} else if n > 1 {
 		return fmt.Sprintf("%s for that. Of those, %s %s", threadsWait(n), w.Thread, a)
 	}
 	a.Phrase += " for that"
@@ -176,9 +178,11 @@ func (s *hangStory) waiters(o *waitgraph.Object, w *waitgraph.Wait) string {
 // keeping says how a thread keeps an object's waiters waiting: "holds mutex 8812e6c0".
 func keeping(o *waitgraph.Object) string {
 	switch {
+	case o.Kind == waitgraph.ALPCPort:
+		return "owes a reply on ALPC port " + o.Address.String()
 	case o.IsMessage():
 		return "owes " + o.String()
-	case o.Kind == waitgraph.ThreadEnd:
+	case o.Kind == waitgraph.ThreadEnd, o.Kind == waitgraph.ProcessEnd:
 		return "is expected to exit"
 	case len(o.Holders) > 1:
 		return fmt.Sprintf("shares %s with %s", o, words.Count(len(o.Holders)-1, "other owner"))

@@ -68,7 +68,7 @@ func reportOrphan(p *Pass, o *waitgraph.Object, hold waitgraph.Hold, exiting boo
 		s.say("nobody waits for it yet, but whoever asks for it will wait for ever")
 	} else {
 		s.Summary += "; it blocks " + words.Count(o.Blocked, "thread")
-		s.say("nobody is left to release it")
+		s.say("it will never be released")
 		s.tellChain(o)
 		s.nameWaiters(o)
 	}
@@ -90,7 +90,7 @@ func reportOrphan(p *Pass, o *waitgraph.Object, hold waitgraph.Hold, exiting boo
 	}
 	s.Signature = joinSignature(lockSignature(o), place)
 	f := p.Report(s.Finding)
-	if p.Link(f, lockFindings.of(p)[o]); o.Root.Thread == owner {
+	if p.Link(f, lockFindings.of(p)[o]); o.Root.Thread == owner && o.Blocked > 0 && rootFindings.of(p)[o.Root] == nil {
 		p.explainRoot(o.Root, f)
 	}
 }

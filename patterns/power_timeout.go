@@ -68,13 +68,20 @@ func (s *hangStory) tellPowerRequest(b *model.Bugcheck) *model.Thread {
 	if !s.tellDeviceStack(device) && device != 0 {
 		s.suggest(Commandf("!devstack %s", device))
 	}
-	worker := s.powerWorkerOf(irp)
+	worker, proven := s.powerWorkerOf(irp)
 	if worker == nil {
 		s.suggest("!poaction", "!stacks 2 PopIrpWorker")
 		return nil
 	}
 	s.about(threadSubject(worker))
-	s.tellHolder(worker, "power worker "+threadName(worker))
+	lead := "the only busy power worker in the log, " + threadName(worker) + ","
+	if proven {
+		lead = "its power worker, " + threadName(worker) + ","
+	}
+	// Windows' own frames on a worker only pass the request on.
+	if s.tellHolder(worker, lead); s.Blame != nil && knowledge.IsSystemModule(s.Blame.Module) {
+		s.Blame = nil
+	}
 	if irp.Current.Driver == "" {
 		s.Signature = joinSignature(s.Signature, s.threadSignature(worker))
 	}
@@ -101,7 +108,7 @@ func (s *hangStory) tellDeviceStack(device model.Address) bool {
 
 // powerWorkerOf returns the busy power worker that has the IRP among its arguments,
 // or else the only busy one.
-func (s *hangStory) powerWorkerOf(irp *model.IRP) *model.Thread {
+func (s *hangStory) powerWorkerOf(irp *model.IRP) (worker *model.Thread, proven bool) {
 	var busy []*model.Thread
 	for _, t := range s.p.Stop.Threads {
 		trace := t.Trace(model.NativeTrace)
@@ -109,14 +116,14 @@ func (s *hangStory) powerWorkerOf(irp *model.IRP) *model.Thread {
 			continue
 		}
 		if slices.ContainsFunc(trace.Args, func(args [4]model.Address) bool { return slices.Contains(args[:], irp.Address) }) {
-			return t
+			return t, true
 		}
 		busy = append(busy, t)
 	}
 	if len(busy) == 1 {
-		return busy[0]
+		return busy[0], false
 	}
-	return nil
+	return nil, false
 }
 
 // tellPnPHolder tells of the thread whose Plug and Play request kept a power transition waiting.

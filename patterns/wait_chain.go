@@ -1,6 +1,7 @@
 package patterns
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -41,7 +42,9 @@ func findWaitChains(p *Pass) {
 		if f := soleLockFinding(p, root); f != nil {
 			rootFindings.of(p)[root] = f
 		} else if head != nil && isShown(g, root, head) {
-			p.explainRoot(root, reportChain(p, root, head))
+			f := reportChain(p, root, head)
+			p.explainRoot(root, f)
+			p.Link(crashOf(p, head.Thread), f)
 		} else if head == nil && root.Object.Lock == nil {
 			p.explainRoot(root, reportSilentServer(p, root))
 		}
@@ -50,6 +53,23 @@ func findWaitChains(p *Pass) {
 		}
 	}
 	noteUnplacedWaiters(p, g)
+	noteUnansweredCalls(p, g)
+}
+
+// crashOf returns the finding about an exception that the thread is handling, or nil.
+func crashOf(p *Pass, t *model.Thread) *Finding {
+	if trace := t.Trace(model.NativeTrace); trace == nil || !p.frames.Has(trace.Stack, waitgraph.Diverted) {
+		return nil
+	}
+	thread := threadSubject(t).identity()
+	for _, d := range crashDetectors() {
+		for _, crash := range p.Found(d.ID) {
+			if crash.Severity == Error && d.ID != "bugcheck" && slices.ContainsFunc(crash.Subjects, func(s Subject) bool { return s.identity() == thread }) {
+				return crash
+			}
+		}
+	}
+	return nil
 }
 
 // headOf returns the last thread that the chain is known to run through, or nil.
@@ -195,5 +215,23 @@ func noteUnplacedWaiters(p *Pass, g *waitgraph.Graph) {
 			p.NotChecked(fmt.Sprintf("%s for %s that the log does not identify", threadsWait(count),
 				waitgraph.WithArticle(string(kind))), p.identifyCommands(first)...)
 		}
+	}
+}
+
+// noteUnansweredCalls asks about the ALPC and LPC calls that the log cannot judge. The
+// youngest go first: those that have stood since start-up are the least suspect.
+func noteUnansweredCalls(p *Pass, g *waitgraph.Graph) {
+	var run []Command
+	for _, w := range slices.SortedStableFunc(slices.Values(g.Unanswered), func(a, b *waitgraph.Wait) int {
+		return cmp.Compare(a.Thread.Waited.Value, b.Thread.Waited.Value)
+	}) {
+		if server := w.On.Holder(); server != nil {
+			run = append(run, p.stackCommand(server.Thread))
+		} else {
+			run = append(run, messageCommand(w.Thread.Reply))
+		}
+	}
+	if len(run) > 0 {
+		p.NotChecked(threadsWait(len(run))+" for an ALPC or LPC reply from a thread that the log does not show, which is often normal", run...)
 	}
 }

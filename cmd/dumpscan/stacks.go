@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -9,14 +8,13 @@ import (
 	"github.com/dumpscan/dumpscan"
 	"github.com/dumpscan/dumpscan/internal/report"
 	"github.com/dumpscan/dumpscan/internal/view"
-	"github.com/dumpscan/dumpscan/internal/words"
 )
 
 type stacksFlags struct {
 	viewFlags
-	filter       view.StackFilter
-	target, stop int
-	all          bool
+	placeFlags
+	filter view.StackFilter
+	all    bool
 }
 
 func newStacksCommand() *cobra.Command {
@@ -32,31 +30,24 @@ func newStacksCommand() *cobra.Command {
 			return f.show(cmd, []string{pathArgument(args)}, dumpscan.Options{}, f.print)
 		},
 	}
-	f.register(cmd)
+	f.viewFlags.register(cmd)
+	f.placeFlags.register(cmd)
 	cmd.Flags().StringSliceVar(&f.filter.Processes, "process", nil, "only the threads of the processes with these `names` or hexadecimal ids")
 	cmd.Flags().StringSliceVar(&f.filter.Modules, "module", nil, "only the stacks that pass through the modules with these `names`, where * is any text")
 	cmd.Flags().StringArrayVar(&f.filter.Functions, "function", nil, "only the stacks with a function that contains this `text` (repeatable)")
-	cmd.Flags().IntVar(&f.target, "target", 0, "only the dump or session with this `number`, in a log of several")
-	cmd.Flags().IntVar(&f.stop, "stop", 0, "the `number` of the stop, in a live session (default: the most telling)")
 	cmd.Flags().BoolVar(&f.all, "all", false, "show every group, thread and frame, however many lines that takes")
 	return cmd
 }
 
 func (f *stacksFlags) print(w io.Writer, reports []*dumpscan.Report) error {
 	r := reports[0]
-	only, err := pickTarget(r, f.target, 0)
+	numbers, err := f.targets(r)
 	if err != nil {
 		return err
 	}
 	var targets []view.Stacks
-	for i, target := range r.Targets {
-		if only != 0 && only != i+1 {
-			continue
-		}
-		if f.stop < 0 || f.stop > target.Stops {
-			return fmt.Errorf("there is no stop %d: target %d has %s", f.stop, i+1, words.Count(target.Stops, "stop"))
-		}
-		targets = append(targets, view.GroupStacks(r, i+1, f.stop, f.filter))
+	for _, target := range numbers {
+		targets = append(targets, view.GroupStacks(r, target, f.stop, f.filter))
 	}
 	if f.json() {
 		return report.ViewJSON(w, r.Path, targets)

@@ -19,10 +19,11 @@ type viewFlags struct {
 	format *choice
 }
 
-func (f *viewFlags) register(cmd *cobra.Command) {
+// register takes the command's formats besides text and json.
+func (f *viewFlags) register(cmd *cobra.Command, formats ...string) {
 	f.input.register(cmd)
 	f.output.register(cmd)
-	f.format = addChoice(cmd, "format", "the output's format", "text", "json")
+	f.format = addChoice(cmd, "format", "the output's format", append([]string{"text", "json"}, formats...)...)
 }
 
 func (f *viewFlags) json() bool { return f.format.value == "json" }
@@ -56,4 +57,30 @@ func pickTarget(r *dumpscan.Report, asked, fallback int) (int, error) {
 		return 0, fmt.Errorf("there is no target %d: %s holds %s", asked, report.DisplayPath(r.Path), words.Count(len(r.Targets), "target"))
 	}
 	return cmp.Or(asked, fallback), nil
+}
+
+// placeFlags pick a target and a stop of a log that has several.
+type placeFlags struct{ target, stop int }
+
+func (f *placeFlags) register(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&f.target, "target", 0, "only the dump or session with this `number`, in a log of several")
+	cmd.Flags().IntVar(&f.stop, "stop", 0, "the `number` of the stop, in a live session (default: the most telling)")
+}
+
+// targets returns the numbers of the targets to show, which all have the stop.
+func (f *placeFlags) targets(r *dumpscan.Report) (numbers []int, err error) {
+	only, err := pickTarget(r, f.target, 0)
+	if err != nil {
+		return nil, err
+	}
+	for i, target := range r.Targets {
+		if only != 0 && only != i+1 {
+			continue
+		}
+		if f.stop < 0 || f.stop > target.Stops {
+			return nil, fmt.Errorf("there is no stop %d: target %d has %s", f.stop, i+1, words.Count(target.Stops, "stop"))
+		}
+		numbers = append(numbers, i+1)
+	}
+	return numbers, nil
 }

@@ -157,7 +157,7 @@ func (b *builder) addLock(lock *model.Lock) *Object {
 		o.Lock = &model.Lock{Line: lock.Line, Kind: lock.Kind, Address: lock.Address, Garbled: true}
 		return o
 	}
-	if strings.HasSuffix(strings.ToLower(lock.Name), "!ldrploaderlock") {
+	if name := strings.ToLower(lock.Name); strings.HasPrefix(name, "ntdll") && strings.HasSuffix(name, "loaderlock") {
 		o.Kind, o.Name = LoaderLock, ""
 	}
 	if lock.Handle != 0 {

@@ -152,7 +152,7 @@ func (g *Graph) Activity(t *model.Thread) Activity {
 	case t.State == model.Running:
 		a.Phrase = "is running"
 	case t.State == model.Ready || t.State == model.Standby:
-		a.Phrase = "is ready to run but has no processor"
+		a.Phrase = "waits for a processor"
 	case Suspended(t):
 		a.Phrase, a.Blocked = "is suspended", true
 	case node != nil && node.Wait != nil:
@@ -171,7 +171,7 @@ func (g *Graph) Activity(t *model.Thread) Activity {
 
 func (g *Graph) isWaiting(t *model.Thread) bool {
 	for _, trace := range t.Traces {
-		if trace.Kind <= model.ManagedTrace && (g.stacks.Waiting(trace.Stack) || g.stacks.Has(trace.Stack, blockedManaged)) {
+		if trace.Kind <= model.ManagedTrace && (g.stacks.asleep(trace.Stack) || g.stacks.Has(trace.Stack, blockedManaged)) {
 			return true
 		}
 	}

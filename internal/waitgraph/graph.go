@@ -21,6 +21,9 @@ type Graph struct {
 	Roots []*Root
 	// Unplaced holds the threads whose stacks wait for a lock that the log does not identify.
 	Unplaced []*Entering
+	// Unanswered holds the routine waits for replies that are old, and whose serving
+	// thread the log does not show.
+	Unanswered []*Wait
 
 	byThread map[*model.Thread]*Thread
 	unplaced map[*model.Thread]*Entering
@@ -183,16 +186,17 @@ func (o *Object) Waiters() int {
 }
 
 // Heaviest returns the wait for the object that has the most threads behind it, or nil.
-// Of equal ones it prefers a thread whose stack is in the log.
 func (o *Object) Heaviest() (heaviest *Wait) {
-	weight := func(w *Wait) int { return 2*w.Thread.Blocked + min(len(w.Thread.Traces), 1) }
 	for _, w := range o.Waits {
-		if !w.Routine && (heaviest == nil || weight(w) > weight(heaviest)) {
+		if !w.Routine && (heaviest == nil || w.Weight() > heaviest.Weight()) {
 			heaviest = w
 		}
 	}
 	return heaviest
 }
+
+// Weight ranks a wait by the threads behind it, and then by whether its stack is in the log.
+func (w *Wait) Weight() int { return 2*w.Thread.Blocked + min(len(w.Thread.Traces), 1) }
 
 // Wanted returns the objects through which the thread blocks others, the most wanted first.
 func (t *Thread) Wanted() []*Object {

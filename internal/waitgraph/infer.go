@@ -62,6 +62,7 @@ func (b *builder) placeEntering() {
 			b.placeAtLoader(e, loaders)
 		}
 	}
+	b.addDerived()
 	b.eliminate(slices.DeleteFunc(slices.Clone(entering), func(e *Entering) bool { return e.Loader || b.waits(e.Thread) }))
 	for _, e := range entering {
 		if !b.waits(e.Thread) && !e.Loader {
@@ -87,7 +88,12 @@ func (b *builder) placeByArguments(e *Entering) {
 	}
 	section := func(address model.Address) *Object {
 		kind := Kind(model.CriticalSection)
-		return cmp.Or(b.objects[objectKey{kind, address, e.Thread.Process}], b.objects[objectKey{kind, address, nil}])
+		o := cmp.Or(b.objects[objectKey{kind, address, e.Thread.Process}], b.objects[objectKey{kind, address, nil}])
+		// A DLL's sections have the same addresses in every process.
+		if o != nil && e.Thread.Address != 0 && len(o.Holders) > 0 && o.Holders[0].Thread.PID != 0 && o.Holders[0].Thread.PID != e.Thread.PID {
+			return nil
+		}
+		return o
 	}
 	sites := trace.Stack.Sites
 	if address := trace.Args[e.Frame][0]; trace.Narrow && b.stacks.Is(sites[e.Frame], enteringSection) && address >= 0x10000 && address%4 == 0 &&
@@ -154,6 +160,26 @@ func (b *builder) placeAtLoader(e *Entering, loaders map[scope]*Object) {
 		loaders[key] = b.newLoaderLock(e.Thread, e.Trace.FrameLine(e.Frame))
 	}
 	b.place(e, loaders[key], e.Frame, true)
+}
+
+// addDerived adds the links that !analyze worked out, for the threads that have no better.
+func (b *builder) addDerived() {
+	for _, link := range b.stop.Waits.Derived {
+		waiter, owner := b.named(link.Waiter, link.Line), b.named(link.Owner, link.Line)
+		if waiter.Wait != nil || waiter == owner {
+			continue
+		}
+		w := Wait{Thread: waiter, Line: link.Line, Inferred: true}
+		if link.Kind == "" {
+			w.On, w.Routine = b.endOf(owner, link.Line), true
+		} else if i := slices.IndexFunc(owner.Holds, func(o *Object) bool { return o.Lock != nil && o.Lock.Kind == link.Kind && o.vacancies() > 0 }); i >= 0 {
+			w.On = owner.Holds[i]
+		} else {
+			w.On = b.lockAt(link.Kind, 0, nil, link.Line)
+			w.On.hold(Hold{Thread: owner, Line: link.Line})
+		}
+		b.wait(w)
+	}
 }
 
 // vacancies counts the lock's waiters that are not yet known by name.

@@ -70,6 +70,14 @@ func (o *Object) IsMessage() bool {
 	return o.Kind == ALPCMessage || o.Kind == LPCMessage || o.Kind == ALPCPort
 }
 
+// server returns the one thread that serves a message or is to exit, or nil.
+func (o *Object) server() *Thread {
+	if len(o.Holders) == 0 {
+		return nil
+	}
+	return o.Holders[0].Thread
+}
+
 // Suspended reports whether a kernel thread is suspended or frozen.
 func Suspended(t *model.Thread) bool {
 	return t.Address != 0 && (t.WaitReason == "Suspended" || t.WaitReason == "WrSuspended" || t.FreezeCount > 0 || t.SuspendCount.Value > 0)
@@ -121,6 +129,12 @@ func (b *builder) judgeRoutineWaits() {
 		}
 	}
 	b.followHolders()
+	for _, w := range routine {
+		if server := w.On.server(); w.Routine && w.On.IsMessage() && b.canMatter(w) && !b.isStanding(w.Thread, server) &&
+			(server == nil && w.On.Call == nil || server != nil && server.State == "") {
+			b.Unanswered = append(b.Unanswered, w)
+		}
+	}
 }
 
 // followHolders takes seriously whatever the holder of something wanted waits for.
@@ -153,11 +167,7 @@ func (b *builder) unanswered(routine []*Wait) (found []*Wait) {
 		if !b.canMatter(w) {
 			continue
 		}
-		o := w.On
-		var server *Thread
-		if len(o.Holders) > 0 {
-			server = o.Holders[0].Thread
-		}
+		o, server := w.On, w.On.server()
 		switch {
 		case server != nil && b.unplaced[server.Thread] != nil:
 			found = append(found, w)

@@ -64,6 +64,9 @@ var (
 	Diverted = knowledge.Frames(`KiUserExceptionDispatch* KiUserCallbackDispatch* KiUserApcDispatch* UnhandledExceptionFilter RtlRaiseException RtlRaiseStatus
 		RtlReportException* KeBugCheck* KiDispatchException DispatchMessage* *WaitUntilGCComplete Thread::RareDisablePreemptiveGC LdrpProcessWork`)
 
+	// neverInLocks calls are made by no lock. Beneath one, a lock's name is only the nearest export.
+	neverInLocks = knowledge.Frames("NtWaitForWorkViaWorkerFactory NtRemoveIoCompletion* NtAlpcSendWaitReceivePort")
+
 	drainingLoader = knowledge.Frames("LdrpDrainWorkQueue")
 	lockingLoader  = knowledge.Frames(`LdrLockLoaderLock LdrpAcquireLoaderLock LdrpInitializeThread LdrpInitialize LdrShutdownThread LdrShutdownProcess
 		LdrLoadDll LdrpLoadDll LdrUnloadDll LdrGetDllHandle* LdrpGetProcedureAddress LdrGetProcedureAddress*`)
@@ -72,6 +75,7 @@ var (
 
 	waitingOnHandle = knowledge.Frames("NtWaitForSingleObject WaitForSingleObject*")
 	enteringSection = knowledge.Frames("RtlEnterCriticalSection EnterCriticalSection")
+	systemCallStub  = knowledge.Frames("KiFastSystemCallRet SharedUserData!*")
 	waitingOnField  = knowledge.Frames("RtlpWaitOnAddress")
 )
 
@@ -109,14 +113,19 @@ func (r *stackReader) entry(stack *model.Stack) entry {
 	return e
 }
 
+// asleep also knows x86 stacks whose system call is lost for want of symbols.
+func (r *stackReader) asleep(stack *model.Stack) bool {
+	return r.Waiting(stack) || len(stack.Sites) > 1 && r.Is(stack.Sites[0], systemCallStub) && r.Is(stack.Sites[1], knowledge.Plumbing)
+}
+
 func (r *stackReader) readEntry(stack *model.Stack) entry {
 	first := r.First(stack, anyLock)
 	if slices.ContainsFunc(stack.Sites[:first], func(s *model.Site) bool {
-		return r.Is(s, Diverted) || r.IsThirdParty(s) && !r.Is(s, knowledge.Plumbing)
+		return r.Is(s, Diverted) || r.Is(s, neverInLocks) || r.IsThirdParty(s) && !r.Is(s, knowledge.Plumbing)
 	}) {
 		return entry{}
 	}
-	e, waits := entry{Caller: -1}, r.Waiting(stack)
+	e, waits := entry{Caller: -1}, r.asleep(stack)
 	for i := first; i < len(stack.Sites) && e.Caller < 0; i++ {
 		s := stack.Sites[i]
 		if row := slices.IndexFunc(lockSets, func(set *knowledge.FrameSet) bool { return r.Is(s, set) }); row >= 0 {
