@@ -106,6 +106,8 @@ func (g *managedFrameRow) apply(a *assembler, l *line) bool {
 		return false
 	case !inside && (a.in(foreignBlock) || a.ran(rowCommands...) || !g.Helper.ok() && !isMethod(name)):
 		return false
+	case !g.Helper.ok() && len(name) > 0 && name[0] == '[' && !bytes.Contains(name, []byte("]")):
+		return false // cut off inside the brackets
 	case !g.Helper.ok() && (len(name) == 0 || isZero(g.SP.bytes(l))):
 		return isZero(g.SP.bytes(l)) // SOS prints a row of zeros for a thread that it cannot walk
 	case !b.open || !inside && b.trace.Kind != model.AnalyzeTrace:

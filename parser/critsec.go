@@ -145,7 +145,7 @@ func (g *sectionOwnerView) apply(a *assembler, l *line) bool {
 type sectionDetail struct {
 	Opens bool `parser:"( @('DebugInfo' '=')"`
 	Total bool `parser:"| @('Scanned' Num 'critical' 'sections')"`
-	Other bool `parser:"| @('EntryCount' | 'ContentionCount' | 'SpinCount' | 'LOCKED' | '**'? 'Locked' EOF) )"`
+	Other bool `parser:"| @('EntryCount' | 'ContentionCount' | 'SpinCount' | 'Stack' 'trace' 'for' | 'LOCKED' | '**'? 'Locked' EOF) )"`
 	Rest  tail `parser:"@@?"`
 }
 

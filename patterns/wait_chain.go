@@ -225,9 +225,11 @@ func noteUnansweredCalls(p *Pass, g *waitgraph.Graph) {
 	for _, w := range slices.SortedStableFunc(slices.Values(g.Unanswered), func(a, b *waitgraph.Wait) int {
 		return cmp.Compare(a.Thread.Waited.Value, b.Thread.Waited.Value)
 	}) {
-		if server := w.On.Holder(); server != nil {
+		switch server := w.On.Holder(); {
+		case w.Thread.Blocked > 0: // it is the loose end of a chain
+		case server != nil:
 			run = append(run, p.stackCommand(server.Thread))
-		} else {
+		default:
 			run = append(run, messageCommand(w.Thread.Reply))
 		}
 	}

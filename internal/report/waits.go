@@ -13,6 +13,7 @@ import (
 	"github.com/dumpscan/dumpscan/internal/waitgraph"
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/model"
+	"github.com/dumpscan/dumpscan/patterns"
 )
 
 // What fits a screen or two. --all lifts these limits, but for the depth: a deeper tree
@@ -33,8 +34,8 @@ type waitsPrinter struct {
 	printed map[*waitgraph.Thread]bool
 	// deeper holds the threads whose trees are still to be continued.
 	deeper []*waitgraph.Thread
-	// room is how many more lines the current tree may take.
-	room int
+	// left is how many more lines the current tree may take.
+	left int
 }
 
 // Waits writes each target's graph as trees under their roots, or, if threads were
@@ -78,7 +79,7 @@ func (p *waitsPrinter) trees() {
 	shown := p.upTo(len(p.graph.Roots), maxTrees)
 	for _, root := range p.graph.Roots[:shown] {
 		p.line("")
-		p.room = maxTreeLines
+		p.left = maxTreeLines
 		switch {
 		case root.Cycle != nil:
 			p.line("%s", p.paint("Deadlock of "+words.Count(len(root.Cycle), "thread")+when(root.Blocked > 0, ", with "+root.Toll()+" behind"), color.FgRed, color.Bold))
@@ -124,14 +125,14 @@ func (p *waitsPrinter) branch(indent string, last bool, text, note string) strin
 	if last {
 		fork, under = "`- ", "   "
 	}
-	p.room--
+	p.left--
 	p.line("%s", strings.TrimRight(indent+fork+p.paint(text)+" "+when(note != "", p.paint(note, color.Faint)), " "))
 	return indent + under
 }
 
 // fit returns how many of count branches to print.
 func (p *waitsPrinter) fit(count int) int {
-	return p.upTo(count, max(1, min(maxBranches, p.room)))
+	return p.upTo(count, max(1, min(maxBranches, p.left)))
 }
 
 func (p *waitsPrinter) holdings(t *waitgraph.Thread, indent string, depth int) {
@@ -143,7 +144,7 @@ func (p *waitsPrinter) holdings(t *waitgraph.Thread, indent string, depth int) {
 		p.branch(indent, true, "continued below", "")
 		p.deeper = append(p.deeper, t)
 		return
-	case depth > maxTreeDepth || p.room <= 0 && !p.Verbose:
+	case depth > maxTreeDepth || p.left <= 0 && !p.Verbose:
 		p.branch(indent, true, "... and more behind it (--all shows everything)", "")
 		return
 	}
@@ -264,18 +265,9 @@ func (p *waitsPrinter) path(start *waitgraph.Thread) {
 
 // looseEnds repeats the commands that would extend the chains.
 func (p *waitsPrinter) looseEnds(r *dumpscan.Report, target int) {
-	first := true
-	for _, gap := range r.NotChecked {
-		if gap.Target != target || gap.Pattern != "wait-chain" {
-			continue
-		}
-		if first {
-			p.line("")
-		}
-		first = false
-		p.wrapped("", "  ", "Not checked: "+gap.Reason+".")
-		for _, command := range gap.Run[:p.upTo(len(gap.Run), maxCommands)] {
-			p.line("  Run: %s", p.paint(string(command)))
-		}
+	gaps := slices.DeleteFunc(slices.Clone(r.NotChecked), func(gap patterns.NotChecked) bool { return gap.Target != target || gap.Pattern != "wait-chain" })
+	for i, gap := range gaps {
+		p.wrapped(when(i == 0, "\n")+"Not checked: ", "  ", gap.Reason+".")
+		p.commands("  Run: ", gap.Run[:p.upTo(len(gap.Run), maxBranches)])
 	}
 }

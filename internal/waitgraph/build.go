@@ -165,7 +165,7 @@ func (b *builder) addLock(lock *model.Lock) *Object {
 	}
 	for _, owner := range lock.Owners {
 		if t := b.party(owner); !owner.Nominal && !o.heldBy(t) {
-			o.hold(Hold{Thread: t, Line: owner.Line, Gone: owner.Gone || b.isMissing(lock, t)})
+			o.hold(Hold{Thread: t, Line: owner.Line, Gone: owner.Gone && len(t.Traces) == 0 || b.isMissing(lock, t)})
 		}
 	}
 	for _, waiter := range lock.Waiters {

@@ -126,7 +126,7 @@ var awaited = []struct {
 var (
 	sleeping = knowledge.Frames("NtDelayExecution KeDelayExecutionThread System.Threading.Thread.Sleep*")
 	// blockedManaged frames block in native code, which !clrstack does not show.
-	blockedManaged = knowledge.Frames("*SNIReadSync* System.Net.*.recv Interop+Winsock.recv *.ReadFile *.MessageBox")
+	blockedManaged = knowledge.Frames("*SNIReadSync* *.ReadSniSyncOverAsync System.Net.*.recv Interop+Winsock.recv *.ReadFile *.MessageBox")
 )
 
 var objectWords = map[model.ObjectType]string{

@@ -95,14 +95,11 @@ func (b *builder) placeByArguments(e *Entering) {
 		}
 		return o
 	}
-	sites := trace.Stack.Sites
-	if address := trace.Args[e.Frame][0]; trace.Narrow && b.stacks.Is(sites[e.Frame], enteringSection) && address >= 0x10000 && address%4 == 0 &&
-		(!trace.Doubtful.Known || int(trace.Doubtful.Value) > e.Frame) {
-		if o := section(address); o != nil {
-			b.place(e, o, e.Frame, false)
-		} else if !e.Loader {
-			b.place(e, b.lockAt(model.CriticalSection, address, e.Thread.Process, trace.FrameLine(e.Frame)), e.Frame, false)
-		}
+	sites, argument := trace.Stack.Sites, trace.Args[e.Frame][0]
+	trusted := trace.Narrow && b.stacks.Is(sites[e.Frame], enteringSection) && argument >= 0x10000 && argument%4 == 0 &&
+		(!trace.Doubtful.Known || int(trace.Doubtful.Value) > e.Frame)
+	if o := section(argument); trusted && o != nil {
+		b.place(e, o, e.Frame, false)
 		return
 	}
 	// RtlpWaitOnAddress is the likeliest to have it, as the address of the LockCount field.
@@ -116,6 +113,9 @@ func (b *builder) placeByArguments(e *Entering) {
 				}
 			}
 		}
+	}
+	if trusted && !e.Loader {
+		b.place(e, b.lockAt(model.CriticalSection, argument, e.Thread.Process, trace.FrameLine(e.Frame)), e.Frame, false)
 	}
 }
 

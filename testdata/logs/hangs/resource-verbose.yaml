@@ -1,0 +1,6 @@
+about: "!locks -v prints the owner's THREAD block between the lines of its resource."
+findings:
+  - pattern: wait-chain
+    severity: warning
+    says: ["blocks 1 thread", "sleeps in kilndrv!PollProbe"]
+    signature: "resource: kilndrv!PollProbe"

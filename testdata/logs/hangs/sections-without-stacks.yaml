@@ -1,0 +1,4 @@
+about: Two sections have a waiter each, but no stack shows their owners waiting. A third is held with no waiter, and a fourth is a misread 32-bit one.
+silent: [deadlock, wait-chain, lock-contention, orphaned-lock]
+not_checked:
+  wait-chain: "~0kv"
