@@ -5,3 +5,7 @@ findings:
     says: ["remove-device IRP ffffc20a57a1c010"]
     blame: "kilndrv!WaitForUsers"
     signature: "pnp time-out: kilndrv!WaitForUsers"
+  - pattern: bugcheck
+    severity: error
+    caused_by: blocked-irp
+    signature: "9f/4"

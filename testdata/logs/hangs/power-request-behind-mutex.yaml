@@ -9,3 +9,7 @@ findings:
     says: ["Set-power IRP ffffc20a57a1c010 in \\Driver\\kilndrv never completed", "from the top, \\Driver\\kilndrv and \\Driver\\pci"]
     caused_by: wait-chain
     signature: "power time-out: set-power: kilndrv"
+  - pattern: bugcheck
+    severity: error
+    caused_by: blocked-irp
+    signature: "9f/3"
