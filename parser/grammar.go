@@ -35,29 +35,49 @@ const (
 type grammar struct {
 	of   reflect.Type
 	role role
-	// parse returns nil when the tokens are not of this form.
-	parse func(tokens *lexer.PeekingLexer) reading
 	// entry is the grammar's first node in the vocabulary's network.
 	entry nodeID
+
+	build  sync.Once
+	parser *participle.Parser[anyForm]
+}
+
+// anyForm is the root of every grammar, each time with a union of one member. A
+// participle.Parser[T] for each of hundreds of forms takes a gigabyte to compile.
+type anyForm struct {
+	Reading reading `parser:"@@"`
 }
 
 // form declares the grammar whose participle tags are on T. Besides literals and
 // the terminal types, tags may name the tokens Num, Word, Quantity, Symbol,
-// Dotted, Path, Text and Punct. The parser is built when a line first needs it.
-func form[T any, P interface {
+// Dotted, Path, Text and Punct.
+func form[T any, _ interface {
 	*T
 	reading
 }]() *grammar {
-	parser := sync.OnceValue(func() *participle.Parser[T] {
-		return participle.MustBuild[T](participle.Lexer(tokenTypes{}), participle.UseLookahead(maxTokens+2))
+	return &grammar{of: reflect.TypeFor[T]()}
+}
+
+// parse returns nil when the tokens are not of this form. It builds the parser
+// when a line first needs it.
+func (g *grammar) parse(tokens *lexer.PeekingLexer) reading {
+	g.build.Do(func() {
+		member, _ := reflect.TypeAssert[reading](reflect.New(g.of))
+		g.parser = participle.MustBuild[anyForm](participle.Union(member), participle.Lexer(tokenTypes{}), participle.UseLookahead(maxTokens+2))
 	})
-	return &grammar{of: reflect.TypeFor[T](), parse: func(tokens *lexer.PeekingLexer) reading {
-		parsed, err := parser().ParseFromLexer(tokens)
-		if err != nil {
-			return nil
+	defer func() {
+		// participle panics with its own error when a form of optional parts matches none of them.
+		if fault := recover(); fault != nil {
+			if _, noMatch := fault.(participle.Error); !noMatch {
+				panic(fault)
+			}
 		}
-		return P(parsed)
-	}}
+	}()
+	parsed, err := g.parser.ParseFromLexer(tokens)
+	if err != nil {
+		return nil
+	}
+	return parsed.Reading
 }
 
 // tokenNames gives the classes that each name in a tag stands for.
