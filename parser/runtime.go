@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"math"
 	"strings"
 
 	"github.com/dumpscan/dumpscan/model"
@@ -57,6 +58,10 @@ func (g *poolWorkersLine) apply(a *assembler, l *line) bool {
 	return true
 }
 
+func (g grouped) count(l *line) int {
+	return int(min(readNumber([]byte(g.digits(l)), 10), math.MaxInt32))
+}
+
 // poolField is a line of !threadpool with one figure.
 //
 //	CPU utilization: 3%
@@ -64,19 +69,15 @@ func (g *poolWorkersLine) apply(a *assembler, l *line) bool {
 //	Worker Max Limit: 32,767
 //	Work Request in Queue: 24
 type poolField struct {
-	Label  string `parser:"( @'CPU' 'utilization' | 'Workers' @('Total' | 'Running' | 'Idle') | 'Worker' @('Min' | 'Max') 'Limit' | 'Work' @'Request' 'in' 'Queue' ) ':'?"`
-	Groups []num  `parser:"@@ (',' @@)* '%'?"`
+	Label string  `parser:"( @'CPU' 'utilization' | 'Workers' @('Total' | 'Running' | 'Idle') | 'Worker' @('Min' | 'Max') 'Limit' | 'Work' @'Request' 'in' 'Queue' ) ':'?"`
+	Value grouped `parser:"@@ '%'?"`
 }
 
 func (g *poolField) apply(a *assembler, l *line) bool {
 	if g.Label == "CPU" && !a.in(threadPoolBlock) && len(a.session.commands) > 0 && !a.ran("!threadpool", "!tp") {
 		return false
 	}
-	value := 0
-	for _, group := range g.Groups[:min(len(g.Groups), 3)] {
-		value = value*1000 + group.count(l)
-	}
-	switch pool, figure := a.threadPool(l), model.Some(value); g.Label {
+	switch pool, figure := a.threadPool(l), model.Some(g.Value.count(l)); g.Label {
 	case "CPU":
 		pool.CPU, pool.CPULine = figure, l.number
 	case "Total":
@@ -101,9 +102,9 @@ func (g *poolField) apply(a *assembler, l *line) bool {
 //	generation 2 has 4372 finalizable objects (0000021c729bbef0->0000021c729c4790)
 //	Ready for finalization 18,204 objects (0000021c729c49c0->0000021c729e82a0)
 type finalizeLine struct {
-	Start bool  `parser:"( @'SyncBlocks' 'to' Num 'cleaned' | 'generation' Num 'has'"`
-	Ready []num `parser:"| 'Ready' 'for' 'finalization' @@ ((',' | '.')? @@)* )"`
-	Rest  tail  `parser:"@@"`
+	Start bool    `parser:"( @'SyncBlocks' 'to' Num 'cleaned' | 'generation' Num 'has'"`
+	Ready grouped `parser:"| 'Ready' 'for' 'finalization' @@ )"`
+	Rest  tail    `parser:"@@"`
 }
 
 func (g *finalizeLine) apply(a *assembler, l *line) bool {
@@ -113,13 +114,10 @@ func (g *finalizeLine) apply(a *assembler, l *line) bool {
 		a.sawMode(model.UserMode)
 		runtime.Finalization = nil
 	}
-	if len(g.Ready) == 0 {
+	if len(g.Ready.Parts) == 0 {
 		return true
 	}
-	ready := 0
-	for _, group := range g.Ready[:min(len(g.Ready), 3)] {
-		ready = ready*1000 + group.count(l)
-	}
+	ready := g.Ready.count(l)
 	if runtime.Finalization == nil {
 		runtime.Finalization, a.runtime.mostReady = &model.Finalization{}, -1
 	}
