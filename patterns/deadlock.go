@@ -51,7 +51,7 @@ func reportCycle(p *Pass, root *waitgraph.Root) *Finding {
 	var signatures []string
 	for i, t := range cycle {
 		s.doubt(t.Wait.Guessed())
-		signatures = append(signatures, joinSignature(string(t.Wait.On.Kind), s.threadSignature(t.Thread)))
+		signatures = append(signatures, s.memberSignature(t))
 		if i >= mostMembers {
 			continue
 		}
@@ -63,7 +63,7 @@ func reportCycle(p *Pass, root *waitgraph.Root) *Finding {
 		s.say("%s %s and %s", t, keeping(held), a)
 		s.cite(held.Main.Line, t.Wait.Line)
 		s.suggest(p.bestStackCommand(t.Thread))
-		if a.Site != nil && (s.Blame == nil && p.frames.IsThirdParty(a.Site)) {
+		if a.Site != nil && s.Blame == nil && p.frames.IsThirdParty(a.Site) {
 			s.Blame = p.blame(a.Site)
 		}
 	}
@@ -87,6 +87,14 @@ func reportCycle(p *Pass, root *waitgraph.Root) *Finding {
 	s.nameTree(root)
 	s.Signature = sortedSignature(signatures)
 	return p.Report(s.Finding)
+}
+
+// memberSignature names a thread's part in a cycle: by its code, or else by the lock's name.
+func (s *hangStory) memberSignature(t *waitgraph.Thread) string {
+	if place := s.threadSignature(t.Thread); place != "" {
+		return joinSignature(string(t.Wait.On.Kind), place)
+	}
+	return lockSignature(t.Wait.On)
 }
 
 // sortedSignature is the same wherever a cycle is entered.

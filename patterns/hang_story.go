@@ -95,7 +95,7 @@ func (s *hangStory) activity(t *model.Thread) waitgraph.Activity {
 func (s *hangStory) tellHolder(t *model.Thread, lead string) {
 	a := s.activity(t)
 	if a.Phrase == "" {
-		s.say("%s is not printed in the log", lead)
+		s.say("%s has no stack in the log", lead)
 	} else {
 		s.say("%s %s", lead, a)
 		s.cite(t.Line, frameLine(a.Trace, a.Frame))

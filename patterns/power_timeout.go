@@ -11,9 +11,9 @@ import (
 
 // Bugcheck 0x9F, and the values of its first argument that tell of a request that never ended.
 const (
-	driverPowerStateFailure model.Code = 0x9f
-	powerRequestTimedOut               = 3
-	pnpLockTimedOut                    = 4
+	driverPowerStateFailure = 0x9f
+	powerRequestTimedOut    = 3
+	pnpLockTimedOut         = 4
 )
 
 var powerWorker = knowledge.Frames("PopIrpWorker")

@@ -113,7 +113,11 @@ func reportChain(p *Pass, root *waitgraph.Root, head *waitgraph.Thread) *Finding
 	}
 	s.Summary = fmt.Sprintf("%s blocks %s", words.Capital(head.String()), toll)
 	s.tellTree(head)
-	s.Signature = joinSignature(lockSignature(head.Wanted()[0]), s.threadSignature(head.Thread))
+	wanted, place := head.Wanted()[0], s.threadSignature(head.Thread)
+	if w := wanted.Heaviest(); place == "" && w != nil {
+		place = s.threadSignature(w.Thread.Thread)
+	}
+	s.Signature = joinSignature(lockSignature(wanted), place)
 	return p.Report(s.Finding)
 }
 

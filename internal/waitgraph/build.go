@@ -160,6 +160,10 @@ func (b *builder) addLock(lock *model.Lock) *Object {
 	if name := strings.ToLower(lock.Name); strings.HasPrefix(name, "ntdll") && strings.HasSuffix(name, "loaderlock") {
 		o.Kind, o.Name = LoaderLock, ""
 	}
+	if lock.SyncBlock != 0 {
+		b.objects[objectKey{kind: o.Kind, address: lock.SyncBlock}] = o
+		o.Name, _, _ = strings.Cut(o.Name, "[[") // the arguments of a generic type run to a line or more
+	}
 	if lock.Handle != 0 {
 		b.byHandle[lock.Handle] = o
 	}

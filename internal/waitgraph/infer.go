@@ -55,8 +55,11 @@ func (b *builder) placeEntering() {
 	}
 	loaders := b.addLoaderLocks(inDllMain)
 	for _, e := range entering {
-		if e.Kind == model.CriticalSection {
+		switch e.Kind {
+		case model.CriticalSection:
 			b.placeByArguments(e)
+		case model.Monitor:
+			b.placeMonitorByArguments(e.Thread)
 		}
 		if e.Loader && !b.waits(e.Thread) {
 			b.placeAtLoader(e, loaders)
@@ -116,6 +119,29 @@ func (b *builder) placeByArguments(e *Entering) {
 	}
 	if trusted && !e.Loader {
 		b.place(e, b.lockAt(model.CriticalSection, argument, e.Thread.Process, trace.FrameLine(e.Frame)), e.Frame, false)
+	}
+}
+
+// placeMonitorByArguments looks for a wanted monitor's object or sync block in the
+// columns of the runtime's own frames. Leftovers may name several, and then none counts.
+func (b *builder) placeMonitorByArguments(t *model.Thread) {
+	for _, trace := range t.Traces {
+		if trace.Args == nil || trace.Kind > model.WOW64Trace || !b.stacks.Has(trace.Stack, anyLock) {
+			continue
+		}
+		e := &Entering{t, trace, b.stacks.entry(trace.Stack)}
+		var matches []*Object
+		for _, args := range trace.Args[:e.Frame+1] {
+			for _, arg := range args {
+				if o := b.objects[objectKey{kind: Kind(model.Monitor), address: arg}]; o != nil && o.Lock.Waiting.Value > 0 && !o.heldBy(b.byThread[t]) {
+					matches = append(matches, o)
+				}
+			}
+		}
+		if e.Kind == model.Monitor && len(slices.Compact(matches)) == 1 {
+			b.place(e, matches[0], e.Frame, true)
+			return
+		}
 	}
 }
 
