@@ -20,6 +20,7 @@ Compare their stacks, and look for a lock that they all want.`,
 ages are known, the group must add up to a real load. Where they are not, it must stand clear of the other
 threads, or have a member that is seen running. A group whose threads all wait for work is passed over.`,
 	Severity: Warning,
+	snapshot: snapshotThreads,
 	Needs:    []*Need{{What: needThreadTimes.What, User: needThreadTimes.User, Shown: needThreadTimes.Shown, Applies: needThreadTimes.Applies}},
 	Thresholds: []Threshold{
 		{"threads", 3, "The least number of threads, each with half the leader's time, that make a group."},
@@ -61,6 +62,7 @@ func findDistributedSpike(p *Pass) {
 		return
 	}
 	f := Finding{Confidence: Likely, Signature: "no stack", Evidence: cite(group[0].Line, group[size-1].Line)}
+	p.describeStart(&f, group[0].thread)
 	f.Summary = fmt.Sprintf("%s share %s of CPU, from %s to %s each", words.Count(size, "thread"), words.Duration(total),
 		words.Duration(group[size-1].Used()), words.Duration(group[0].Used()))
 	if timed {

@@ -20,6 +20,7 @@ in the live process, let it work, and read the stacks of "!htrace -diff".`,
 	LookAlikes: `A few thousand handles are ordinary for System, explorer.exe and busy services, and System, lsass.exe, dns.exe
 and database servers can need tens of thousands. The HandleCount of one object is not a process's.`,
 	Severity: Warning,
+	snapshot: snapshotHandleCount,
 	Needs: []*Need{{What: "handle counts", Kernel: "!process 0 0", User: "!handle 0 0",
 		Applies: func(t *model.Target) bool { return !t.DotnetDump },
 		Shown: func(t *model.Target) bool {

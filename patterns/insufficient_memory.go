@@ -22,6 +22,7 @@ explains it when the log shows one. An allocation that has failed is reported to
 nonpaged pool than memory, or failed kernel stack PTE allocations: those are passed over. Terabytes of reserved
 addresses are ordinary in a 64-bit process. The .NET runtime keeps a spare OutOfMemoryException in every heap.`,
 	Severity: Warning,
+	snapshot: snapshotAddresses,
 	Needs: []*Need{{What: "summary of memory", Kernel: "!vm", User: "!address -summary", Applies: func(t *model.Target) bool { return !t.DotnetDump },
 		Shown: func(t *model.Target) bool {
 			return t.Memory.LatestSystem() != nil || t.Memory.LatestAddressSpace() != nil
@@ -91,6 +92,8 @@ func describeAddressUse(t *model.Target, name string) (string, []Command) {
 		return "", []Command{"!uniqstack"}
 	case name == "Image":
 		return "", []Command{"lm"}
+	case name == "Private":
+		return " (heaps, stacks and VirtualAlloc)", []Command{"!address -summary", "!heap -s"}
 	case name[0] != '<':
 		return "", []Command{"!address"}
 	case isManaged(t):

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dumpscan/dumpscan/internal/knowledge"
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/model"
 )
@@ -74,6 +75,20 @@ func snapshotGap(t *model.Target) string {
 		return fmt.Sprintf("the snapshot lacks some or all of %s; take another with --capture all and a higher --limit", list)
 	}
 	return fmt.Sprintf("the snapshot lacks %s; take another with --capture all", list)
+}
+
+// describeStart tells a snapshot's busy threads apart by their program and start
+// address, since it has no stacks.
+func (p *Pass) describeStart(f *Finding, t *model.Thread) {
+	s := p.Target.Snapshot
+	if s == nil {
+		return
+	}
+	f.Signature = imageKey(s.Program())
+	if t != nil && t.Start != nil && !t.Start.Raw() {
+		f.Signature += " " + knowledge.SiteSignature(t.Start)
+		f.Details = append(f.Details, fmt.Sprintf("Thread %s started at %s.", t.Label(), t.Start))
+	}
 }
 
 // findFrozenSnapshot reports a process that Windows has frozen, or whose threads are all suspended.

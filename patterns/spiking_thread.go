@@ -23,6 +23,7 @@ sample of a loop: take several, and look at the frames that they share.`,
 	LookAlikes: `Minutes spread over days are ordinary, and so is a thread that now waits for work. The kernel's idle and
 page-zeroing threads are meant to use spare time. A busy thread in the dump of an unrelated crash is passed over.`,
 	Severity: Warning,
+	snapshot: snapshotThreads,
 	Needs:    []*Need{needThreadTimes},
 	Thresholds: []Threshold{
 		{"cpu_seconds", 10, "The least time for which a user-mode thread is reported, unless two timed listings give its rate."},
@@ -102,6 +103,7 @@ func reportUserSpike(p *Pass, alike, all []threadLoad) {
 		f.Summary += fmt.Sprintf(", %s of the process's uptime", words.Percent(share, 1))
 	}
 	f.Details = []string{p.describeWork(&f, t.trace), splitOfTime(t.User, t.Kernel), t.progress()}
+	p.describeStart(&f, t.thread)
 	var others []string
 	for _, member := range alike {
 		f.Subjects, f.Evidence = append(f.Subjects, threadSubject(member.thread)), append(f.Evidence, cite(member.Line)...)

@@ -21,6 +21,7 @@ the code that made them. Each reserves a stack, 1 MB by default, so a 32-bit pro
 processor. Threads that queue for a lock or a task are a symptom, and the lock is the finding. Dead rows of
 !threads are only waiting to be collected.`,
 	Severity: Warning,
+	snapshot: snapshotThreadCount,
 	Needs:    []*Need{needStacks},
 	Thresholds: []Threshold{
 		{"threads", 500, "A process is reported with this many threads."},
@@ -187,7 +188,13 @@ func reportThreadLeak(p *Pass, crowd threadCrowd, top threadKind) {
 	if p.Target.Arch == model.X86 {
 		f.Details = append(f.Details, "At 1 MB of stack each, a 32-bit process runs out of addresses near 2,000 threads.")
 	}
-	growth{}.describe(&f, nil)
+	var history growth
+	for _, stop := range p.Target.Stops {
+		if stop.ThreadCount.Known {
+			history = append(history, model.Figure{Line: stop.ThreadCountLine, Value: uint64(stop.ThreadCount.Value)})
+		}
+	}
+	history.describe(&f, words.Number[uint64])
 	f.Signature = strings.TrimSpace(imageKey(image) + " " + f.Signature)
 	p.Report(f)
 }

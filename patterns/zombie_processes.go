@@ -20,6 +20,7 @@ the parent, which did not close the handles that CreateProcess gave it, and else
 	LookAlikes: `Every machine keeps a few, such as userinit.exe and LogonUI.exe. Registry, MemCompression and Secure System
 have no handles and no PEB, and are alive.`,
 	Severity: Warning,
+	snapshot: snapshotHandles,
 	Needs:    []*Need{needProcesses},
 	Thresholds: []Threshold{
 		{"processes", 20, "This many in all are a warning."},
@@ -97,7 +98,7 @@ func findZombieProcesses(p *Pass) {
 		return
 	}
 	all, top := slices.Concat(groups...), groups[0]
-	f := Finding{Signature: imageKey(top[0].Image)}
+	f := Finding{Signature: imageKey(cmp.Or(top[0].Image, programOf(p.Target)))}
 	objects := poolTagNamed(p.Target, "Proc")
 	switch most := float64(len(top)); {
 	case float64(len(all)) >= p.Threshold("processes"), most >= p.Threshold("same_image"):
@@ -106,7 +107,7 @@ func findZombieProcesses(p *Pass) {
 	case float64(objects.NonPaged.Allocations) < p.Threshold("process_objects"):
 		f.Severity, f.Confidence = Info, Possible
 	}
-	f.Summary = fmt.Sprintf("%s exited but %s still in memory: %s", words.Count(len(all), "process")+words.Agree(len(all), " has", " have"),
+	f.Summary = fmt.Sprintf("%s exited but %s still in memory%s", words.Count(len(all), "process")+words.Agree(len(all), " has", " have"),
 		words.Agree(len(all), "is", "are"), zombiesByImage(groups))
 	describeZombies(&f, groups)
 	if top[0].Address == 0 && p.Target.Mode == model.KernelMode {
@@ -126,7 +127,7 @@ func findZombieProcesses(p *Pass) {
 	}, "handle-leak")
 }
 
-// zombiesByImage is "all cmd.exe", or "5 cmd.exe, 2 conhost.exe and 3 more".
+// zombiesByImage is ": all cmd.exe", or ": 5 cmd.exe, 2 conhost.exe and 3 more", or empty when none has a name.
 func zombiesByImage(groups [][]zombie) string {
 	const named = 3
 	var parts []string
@@ -136,8 +137,10 @@ func zombiesByImage(groups [][]zombie) string {
 		switch {
 		case len(groups) == 1 && len(group) == 2:
 			return "both " + image
+		case len(groups) == 1 && group[0].Image == "":
+			return ""
 		case len(groups) == 1:
-			return words.Agree(len(group), "", "all ") + image
+			return ": " + words.Agree(len(group), "", "all ") + image
 		case i < named:
 			parts = append(parts, words.Number(len(group))+" "+image)
 		default:
@@ -147,7 +150,7 @@ func zombiesByImage(groups [][]zombie) string {
 	if others > 0 {
 		parts = append(parts, words.Count(others, "other"))
 	}
-	return words.List(parts, named+1)
+	return ": " + words.List(parts, named+1)
 }
 
 // describeZombies names and cites the first few of each program.
@@ -167,7 +170,7 @@ func describeZombies(f *Finding, groups [][]zombie) {
 // describeZombieHolder says who holds the zombies, or most likely does, and returns that process's id.
 func describeZombieHolder(p *Pass, f *Finding, all []zombie) model.ID {
 	if p.Target.Mode != model.KernelMode {
-		f.Details = append(f.Details, words.Capital(cmp.Or(programOf(p.Target), "this process"))+" keeps them, by handles that it has not closed.")
+		f.Details = append(f.Details, cmp.Or(programOf(p.Target), "This process")+" keeps them, by handles that it has not closed.")
 		f.Next = append(f.Next, "!handle 0 f Process", "!htrace -enable")
 		return 0
 	}
