@@ -19,7 +19,7 @@ import (
 const (
 	crossCompiler = "x86_64-w64-mingw32-gcc"
 	// wineLimit bounds the whole test, which takes under a minute once Go's cache is warm.
-	wineLimit = 8 * time.Minute
+	wineLimit = 9 * time.Minute
 )
 
 // TestUnderWine runs the Windows build through the scripts in testdata/wine. These
@@ -156,9 +156,8 @@ func (w *winePrefix) build() {
 	compile("bcryptprimitives.c", filepath.Join(system, "bcryptprimitives.dll"), "-shared")
 	compile("standin.c", filepath.Join(system, "standin.dll"), "-shared", "-lntdll")
 	compile("host.c", filepath.Join(programs, "host.exe"), "-municode")
-	if err := os.Symlink(filepath.Join(programs, "host.exe"), filepath.Join(drive, "explorer.exe")); err != nil {
-		w.t.Fatal(err)
-	}
+	// Not a link: Wine names a process after whichever path its file was first opened by.
+	compile("host.c", filepath.Join(drive, "explorer.exe"), "-municode")
 }
 
 func hasLines(ts *testscript.TestScript, negated bool, args []string) {
