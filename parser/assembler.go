@@ -54,9 +54,7 @@ type state struct {
 	memory      memoryState
 	cpu         cpuState
 	runtime     runtimeState
-	queues      queueState
 	inspect     inspectState
-	notices     noticeState
 	snapshot    snapshotState
 }
 

@@ -39,11 +39,10 @@ func (g *symbolComplaint) apply(a *assembler, l *line) bool {
 //
 //	*** WARNING: Unable to verify checksum for app.exe
 //	SYMSRV:  BYINDEX: 0x2C
-//	Page 1a2b3 not present in the dump file. Type ".hh dbgerr004" for details
 type chatter struct {
 	// Noisy is set for the symbol loader, whose messages go on over further lines.
 	Noisy bool `parser:"( @('SYMSRV' | 'DBGHELP' | 'DBGENG' | 'CLRDLL') ':'"`
-	Other bool `parser:"| @( '**' ('WARNING' | 'ERROR') ':' | ('KD' | 'KDTARGET') ':' | 'NatVis' 'script' | 'JavaScript' 'script' | 'Unable' 'to' ('load' 'image' | Num 'module' | 'read' 'dynamic' 'function') | 'Page' Num ('too' 'large' | 'not' 'present') | ('GetUlongFromAddress' | 'GetUlongPtrFromAddress' | 'GetPointerFromAddress' | 'GetContextState') | 'Failed' 'to' 'get' 'VadRoot' | 'Missing' 'image' 'name' | 'Loading' ('Kernel' | 'User' | 'Wow64' | 'unloaded') | 'Browse' ('full' | 'all') | 'Unable' 'to' 'get' 'context' | 'Invalid' 'Thread' '(' | 'Thread' 'at' 'address' Num 'is' 'invalid' | ('Opened' | 'Closing' 'open') 'log' 'file' | 'quit' ':' | 'Resetting' 'default' 'scope' | 'Time' 'Travel' 'Position' ) )"`
+	Other bool `parser:"| @( '**' ('WARNING' | 'ERROR') ':' | ('KD' | 'KDTARGET') ':' | 'NatVis' 'script' | 'JavaScript' 'script' | 'Unable' 'to' ('load' 'image' | Num 'module' | 'read' 'dynamic' 'function') | ('GetUlongFromAddress' | 'GetUlongPtrFromAddress' | 'GetPointerFromAddress' | 'GetContextState') | 'Failed' 'to' 'get' 'VadRoot' | 'Missing' 'image' 'name' | 'Loading' ('Kernel' | 'User' | 'Wow64' | 'unloaded') | 'Browse' ('full' | 'all') | 'Unable' 'to' 'get' 'context' | 'Invalid' 'Thread' '(' | 'Thread' 'at' 'address' Num 'is' 'invalid' | ('Opened' | 'Closing' 'open') 'log' 'file' | 'quit' ':' | 'Resetting' 'default' 'scope' | 'Time' 'Travel' 'Position' ) )"`
 	Rest  tail `parser:"@@?"`
 }
 

@@ -13,7 +13,7 @@ func families() []family {
 		{roleSession, promptGrammars()},
 		{roleSession, bannerGrammars()},
 		{roleFact, snapshotGrammars()},
-		{roleFact, noticeGrammars()},
+		{roleChatter, noticeGrammars()},
 		{roleChatter, chatterGrammars()},
 		{roleFact, processGrammars()},
 		{roleFact, threadGrammars()},
