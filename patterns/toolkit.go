@@ -23,3 +23,14 @@ func (toolkit) ProcessSubject(p *model.Process) Subject    { return processSubje
 func (toolkit) ProcessName(p *model.Process) string        { return processName(p) }
 func (toolkit) ModuleSubject(m *model.Module) Subject      { return moduleSubject(m) }
 func (toolkit) ImageKey(image string) string               { return imageKey(image) }
+
+// Crash returns what the crash detectors made of an exception, or of the bugcheck when
+// e is nil: its stack, the frame of it that faulted, and its thread. Each may be missing.
+func (k toolkit) Crash(e *model.Exception) (trace *model.Trace, from int, thread *model.Thread) {
+	for _, f := range faults.of(k.p) {
+		if e != nil && f.exception == e || e == nil && f.bugcheck != nil {
+			return f.trace, max(0, f.from), f.thread()
+		}
+	}
+	return nil, 0, nil
+}

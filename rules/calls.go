@@ -9,7 +9,6 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/dumpscan/dumpscan/internal/knowledge"
-	"github.com/dumpscan/dumpscan/internal/words"
 )
 
 func (c *compiler) rewriteCall(n *ast.CallNode) ast.Node {
@@ -62,53 +61,6 @@ func (c *compiler) implicitMember(at ast.Node, name string, args []ast.Node) ast
 		}
 		return call.run(e, e.item, values)
 	}, call.rewriteArguments()...)
-}
-
-func memberKind(args []ast.Node) string {
-	if args == nil {
-		return "field"
-	}
-	return "helper"
-}
-
-// wayOut guesses what an unknown name was meant to be.
-func (c *compiler) wayOut(name string, args []ast.Node, visible []*member) string {
-	var scopesWithIt []string
-	for _, s := range scopes {
-		if named(c.visible(s.item, false), name) != nil {
-			scopesWithIt = append(scopesWithIt, s.name)
-		}
-	}
-	elsewhere := named(members(), name)
-	switch {
-	case elsewhere != nil && elsewhere.inTemplates:
-		return "it exists only inside {{ }}"
-	case elsewhere != nil && c.loops > 0:
-		return fmt.Sprintf("write .%s for that of the list's item", name)
-	case slices.Contains(scopesWithIt, "target"):
-		return "write target." + name
-	case len(scopesWithIt) > 0:
-		return fmt.Sprintf("it belongs to the %s %s", words.Agree(len(scopesWithIt), "scope", "scopes"), words.List(scopesWithIt, len(scopes)))
-	case args == nil && len(name) > 1 && strings.Trim(strings.ToLower(name), "0123456789abcdef") == "":
-		return "write 0x" + name + " for the number"
-	}
-	return suggest(name, args, visible)
-}
-
-func suggest(name string, args []ast.Node, visible []*member) string {
-	var names, sameKind []string
-	for _, m := range visible {
-		if names = append(names, m.name); (m.params == nil) == (args == nil) {
-			sameKind = append(sameKind, m.name)
-		}
-	}
-	if nearest := words.Nearest(name, names); nearest != "" {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	if args == nil {
-		return "text needs quotes, and the fields are " + words.List(sameKind, len(sameKind))
-	}
-	return "the helpers are " + words.List(append(sameKind, "known"), len(names)+1)
 }
 
 // explicitMember rewrites owner.name, whose member is known only once the owner has a type.

@@ -1,13 +1,10 @@
 package rules
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
@@ -129,7 +126,7 @@ func (c *compiler) rewriteByKind(node ast.Node) ast.Node {
 	case *ast.ArrayNode:
 		return &ast.ArrayNode{Nodes: c.rewriteAll(n.Nodes)}
 	case *ast.ConditionalNode:
-		return &ast.ConditionalNode{Ternary: n.Ternary, Cond: c.rewrite(n.Cond), Exp1: c.rewrite(n.Exp1), Exp2: c.rewrite(n.Exp2)}
+		return &ast.ConditionalNode{Ternary: n.Ternary, Cond: c.rewrite(n.Cond), Exp1: c.plain(n.Exp1), Exp2: c.plain(n.Exp2)}
 	case *ast.VariableDeclaratorNode:
 		value := c.rewrite(n.Value)
 		c.variables = append(c.variables, n.Name)
@@ -151,7 +148,7 @@ func (c *compiler) rewriteBinary(n *ast.BinaryNode) ast.Node {
 	case "contains", "startsWith", "endsWith", "matches":
 		return c.textTest(n)
 	case "+", "-", "*", "/", "%", "..":
-		arithmetic := &ast.BinaryNode{Operator: op, Left: c.rewrite(n.Left), Right: c.rewrite(n.Right)}
+		arithmetic := &ast.BinaryNode{Operator: op, Left: c.plain(n.Left), Right: c.plain(n.Right)}
 		arithmetic.SetLocation(n.Location())
 		return c.charged(arithmetic)
 	}
@@ -225,30 +222,26 @@ func (c *compiler) begin() ast.Node {
 func (c *compiler) condition(node ast.Node, neutral bool) ast.Node {
 	sure := sureAnswer(node)
 	call := c.function(func(types []reflect.Type) (reflect.Type, error) {
-		return boolType, mustBeCondition(node.String(), types[1])
+		return boolType, mustBe(boolType, node.String(), types[1])
 	},
 		func(e *evaluation, args []any) any { return e.operand(args[1].(bool), sure, neutral) }, c.begin(), c.rewrite(node))
 	call.SetLocation(node.Location())
 	return call
 }
 
-func mustBeCondition(source string, t reflect.Type) error {
-	if t == boolType {
-		return nil
-	}
-	return fmt.Errorf("%s is %s, not a condition; compare it with something", words.Shorten(source, 60), a(t))
-}
-
-// a names a type with its article.
-func a(t reflect.Type) string {
-	switch name := typeName(t); {
-	case name == "text" || name == "mixed values":
-		return name
-	case strings.ContainsRune("aeiou", rune(name[0])):
-		return "an " + name
-	default:
-		return "a " + name
-	}
+// plain rewrites a node that expr will join or choose, and makes any name in it ordinary text.
+func (c *compiler) plain(node ast.Node) ast.Node {
+	return c.function(func(types []reflect.Type) (reflect.Type, error) {
+		if isText(types[0]) {
+			return textType, nil
+		}
+		return types[0], nil
+	}, func(_ *evaluation, args []any) any {
+		if isText(reflect.TypeOf(args[0])) {
+			return textOf(args[0])
+		}
+		return args[0]
+	}, c.rewrite(node))
 }
 
 // charged spends a step on each item or letter of the node's value.
@@ -283,46 +276,4 @@ func sureAnswer(node ast.Node) truth {
 		}
 	}
 	return neitherIsSure
-}
-
-func asFileError(err error) *file.Error {
-	if fault, ok := errors.AsType[*file.Error](err); ok {
-		return fault
-	}
-	return &file.Error{Line: 1, Message: err.Error()}
-}
-
-// syntaxHints pairs a part of expr's message with what usually causes it.
-var syntaxHints = map[string]string{
-	`Operator("=")`:           "write == to compare",
-	`Identifier("AND")`:       "write and in lower case",
-	`Identifier("OR")`:        "write or in lower case",
-	`Identifier("like")`:      `write like(text, "glob")`,
-	"invalid char escape":     "put backticks round text that holds a backslash: `C:\\Windows`",
-	"invalid hex literal":     `put quotes round a 64-bit address: "0xfffff80000000000"`,
-	"bad number syntax":       `put quotes round a duration, such as "30s", and 0x before a hexadecimal number`,
-	"literal not terminated":  `close the quotes; and YAML drops what follows " #", unless the value stands below "when: |"`,
-	"unexpected token EOF":    `the expression ends too soon; YAML drops what follows " #", unless the value stands below "when: |"`,
-	`unexpected token Number`: `put quotes round a version, such as "2.3.1"`,
-	`Operator("&")`:           "write && for and, or has_bits(value, mask)",
-}
-
-func explainSyntax(err error, source string) *file.Error {
-	fault := asFileError(err)
-	for _, part := range slices.Sorted(maps.Keys(syntaxHints)) {
-		if strings.Contains(fault.Message, part) {
-			fault.Message += "; " + syntaxHints[part]
-			return fault
-		}
-	}
-	fault.Message += " in " + strconv.Quote(words.Shorten(strings.TrimSpace(source), 60))
-	return fault
-}
-
-// explainTypes takes Go's names out of the messages of expr's own checks.
-func explainTypes(err error) *file.Error {
-	fault := asFileError(err)
-	fault.Message = strings.NewReplacer("rules.moduleName", "name", "rules.imageName", "name", "rules.functionName", "name", "rules.", "", "model.", "",
-		"time.Duration", "duration", "float64", "number", " int ", " number ", " int)", " number)", "string", "text", "[]", "list of ").Replace(fault.Message)
-	return fault
 }

@@ -150,41 +150,24 @@ func (x exception) command(e *evaluation) patterns.Command {
 	return "!analyze -v"
 }
 
-func (x exception) thread() *model.Thread {
-	switch {
-	case x.managed != nil && x.managed.Stop != nil:
+func (x exception) thread(e *evaluation) *model.Thread {
+	if x.managed != nil {
 		return x.managed.Stop.Thread(x.managed.Thread)
-	case x.native != nil && x.native.Stop != nil:
-		return x.native.Stop.Thread(x.native.Thread)
 	}
-	return nil
+	_, _, crashed := e.pass.Toolkit().Crash(x.native)
+	return cmp.Or(crashed, x.native.Stop.Thread(x.native.Thread))
 }
 
 func (x exception) traces(e *evaluation) []*model.Trace {
 	if x.managed != nil {
 		return present(x.managed.Trace)
 	}
-	var traces []*model.Trace
-	if stop := x.native.Stop; x.native.Event && stop != nil {
-		// A stack of no known thread, printed where the exception stopped the target, is its own.
-		for _, trace := range stop.Traces {
-			if t := trace.Thread; trace.Kind == model.AnalyzeTrace || t != nil && (t.Event || t.Label() == "" && len(stop.Threads) == 1) {
-				traces = append(traces, trace)
-			}
-		}
-	}
-	if t := x.thread(); t != nil {
+	trace, _, _ := e.pass.Toolkit().Crash(x.native)
+	traces := present(trace)
+	// The thread of an exception that is only a record in memory has moved on since.
+	if t := x.thread(e); t != nil && x.native.Event {
 		traces = append(traces, t.Traces...)
 	}
-	return fromTheFault(traces)
-}
-
-// fromTheFault puts first the stacks that start at the fault, not in the code that reports it.
-func fromTheFault(traces []*model.Trace) []*model.Trace {
-	rank := func(t *model.Trace) int {
-		return unlessEqual(t.Kind == model.ContextTrace || t.Kind == model.AnalyzeTrace)
-	}
-	slices.SortStableFunc(traces, func(a, b *model.Trace) int { return rank(a) - rank(b) })
 	return traces
 }
 
@@ -197,8 +180,6 @@ func present(trace *model.Trace) []*model.Trace {
 
 type bugcheck struct{ *model.Bugcheck }
 
-var bugchecking = knowledge.Frames("KeBugCheck*")
-
 func (b bugcheck) line() model.Line                     { return b.Line }
 func (b bugcheck) name() string                         { return cmp.Or(b.Name, knowledge.BugcheckName(b.Kind())) }
 func (b bugcheck) label(*evaluation) string             { return codeLabel("bugcheck", b.Kind(), b.name()) }
@@ -209,13 +190,34 @@ func (b bugcheck) subject(*evaluation) patterns.Subject {
 }
 
 func (b bugcheck) traces(e *evaluation) []*model.Trace {
-	var traces []*model.Trace
-	for _, trace := range e.pass.Stop.Traces {
-		if trace.Kind == model.AnalyzeTrace || e.frames.Has(trace.Stack, bugchecking) {
-			traces = append(traces, trace)
-		}
+	trace, _, _ := e.pass.Toolkit().Crash(nil)
+	if analysis := e.pass.Target.Crash.Analysis; analysis != nil {
+		return append(present(trace), present(analysis.Trace)...)
 	}
-	return fromTheFault(traces)
+	return present(trace)
+}
+
+// start returns the frame of its most telling stack from which an entity's story
+// starts: the one that faulted, or else the top. It is the zero frame without a stack.
+func (e *evaluation) start(owner stacked) frame {
+	traces := owner.traces(e)
+	if len(traces) == 0 {
+		return frame{}
+	}
+	var crashed *model.Trace
+	from := 0
+	switch x := owner.(type) {
+	case exception:
+		if x.native != nil {
+			crashed, from, _ = e.pass.Toolkit().Crash(x.native)
+		}
+	case bugcheck:
+		crashed, from, _ = e.pass.Toolkit().Crash(nil)
+	}
+	if crashed != traces[0] {
+		from = 0
+	}
+	return frameAt(traces[0], from)
 }
 
 type target struct{ *model.Target }

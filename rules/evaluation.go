@@ -19,6 +19,7 @@ import (
 const (
 	baseSteps     = 5_000_000
 	stepsPerThing = 200
+	stepsPerFrame = 20
 )
 
 // maxCitations is more than a finding shows.
@@ -29,8 +30,8 @@ type evaluation struct {
 	pass    *patterns.Pass
 	frames  *knowledge.Matcher
 	machine vm.VM
-	// steps is what is left of budget.
-	steps, budget int
+	// steps counts those taken. allowed is the budget, worked out only when it may matter.
+	steps, allowed int
 
 	// item is what the rule is asked about, and group the finding that a template fills in.
 	item  entity
@@ -42,6 +43,7 @@ type evaluation struct {
 
 	modules   map[string]*model.Module
 	threadsOf map[*model.Process][]thread
+	times     map[*model.Thread]model.ThreadTime
 }
 
 // condition is what has gone unanswered while one condition was worked out.
@@ -81,17 +83,26 @@ const (
 type env struct{ *evaluation }
 
 func newEvaluation(p *patterns.Pass) *evaluation {
-	things := len(p.Stop.Threads) + len(p.Target.Processes) + len(p.Target.Modules) + len(p.Target.Crash.Exceptions)
-	e := &evaluation{pass: p, frames: p.Toolkit().Frames(), budget: baseSteps + stepsPerThing*things}
-	e.steps, e.machine.MemoryBudget = e.budget, uint(e.budget)
-	return e
+	return &evaluation{pass: p, frames: p.Toolkit().Frames(), machine: vm.VM{MemoryBudget: baseSteps}}
+}
+
+func (e *evaluation) budget() int {
+	t, stop := e.pass.Target, e.pass.Stop
+	steps := baseSteps + stepsPerThing*(len(stop.Threads)+len(t.Processes)+len(t.Modules)+len(t.Crash.Exceptions))
+	for _, trace := range stop.Traces {
+		steps += stepsPerFrame * len(trace.Stack.Sites)
+	}
+	return steps
 }
 
 var errBudget = errors.New("budget")
 
 // spend panics when the budget is used up, which expr turns into the run's error.
 func (e *evaluation) spend(steps int) {
-	if e.steps -= steps; e.steps < 0 {
+	if e.steps += steps; e.steps <= max(e.allowed, baseSteps) {
+		return
+	}
+	if e.allowed = e.budget(); e.steps > e.allowed {
 		panic(errBudget)
 	}
 }
@@ -115,7 +126,7 @@ func (e *evaluation) run(x *expression, item entity) (answer, error) {
 	case failure == nil:
 		return answer{value, e.open[0].trusts(value == true, x.sure), e.open[0].gap}, nil
 	case errors.Is(err, errBudget), failure.Message == "memory budget exceeded":
-		return answer{}, fmt.Errorf("it used up its budget of %s steps; look for a loop inside a loop, or use a narrower scope", words.Number(e.budget))
+		return answer{}, fmt.Errorf("it used up its budget of %s steps; look for a loop inside a loop, or use a narrower scope", words.Number(e.budget()))
 	case e.innermost().unknown:
 		// An unknown value stands in as zero, and someone divided by it.
 		return answer{gap: e.innermost().gap}, nil
@@ -197,4 +208,20 @@ func (e *evaluation) processThreads(p *model.Process) []thread {
 		}
 	}
 	return e.threadsOf[p]
+}
+
+// timesOf gives a thread's row of this stop's last !runaway, or else its own times.
+func (e *evaluation) timesOf(t *model.Thread) model.ThreadTime {
+	if e.times == nil {
+		e.times = map[*model.Thread]model.ThreadTime{}
+		for _, sample := range e.pass.Target.CPU.Samples {
+			for i := 0; i < len(sample.Threads) && sample.Stop == e.pass.Stop; i++ {
+				e.times[sample.Stop.Thread(sample.Threads[i].Thread)] = sample.Threads[i]
+			}
+		}
+	}
+	if times, listed := e.times[t]; listed {
+		return times
+	}
+	return model.ThreadTime{Line: t.TimesLine, User: t.UserTime, Kernel: t.KernelTime}
 }

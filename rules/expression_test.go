@@ -64,6 +64,7 @@ var holding = map[[2]string][]string{
 		`timestamp == 0x67c6d1c0 && !system && company startsWith "ACME" && product endsWith "shield" && description contains "FILE"`,
 		"like(path, `*\\drivers\\acme*`) && path matches \"acme[f]lt\"",
 		`name == "ntoskrnl.exe" && system`,
+		`(system ? "none" : name) + ".sys" == "plainflt.sys" && len(name) == 8 && any(["x", "nt"], loaded(#))`,
 	},
 	{"kernel", "thread"}: {
 		`address == "0xffffa10a22221080" && tid == 0xb10 && pid == 0xa50 && image == "InventoryScann" && priority == 9 && suspend_count == 0`,
@@ -76,7 +77,7 @@ var holding = map[[2]string][]string{
 	{"kernel", "stack"}: {
 		`has_frame("acmeflt!Scan*") && module("acmeflt").version < "3" && waiting && !idle`,
 		`has_sequence("KeWaitFor*", "acmeflt!*", "ZwCreateFile") && !has_sequence("NtCreateFile", "KeWaitFor*")`,
-		`inside("ScanFile") && !inside("NtCreateFile") && caller_of("acmeflt!*").function == "NtCreateFile"`,
+		`inside("ScanFile") && !inside("NtCreateFile") && caller_of("acmeflt!*").function == "NtCreateFile" && outermost_caller_of("nt!K*").function == "ScanFile"`,
 		`top.module == "nt" && top.system && culprit.function == "ScanFile" && culprit.offset == 0x41`,
 		`len(frames) == 5 && frames[-1].function == "NtCreateFile" && count(frames, .module == "acmeflt") == 2 && !known(frames[5])`,
 	},
@@ -90,7 +91,7 @@ var holding = map[[2]string][]string{
 		`module_at(arg4).name == "acmeflt" && arg4 > "ffff800000000000"`,
 	},
 	{"kernel", "target"}: {
-		`mode == "kernel" && arch == "x64" && !live && build == 19041 && processors == 4 && system_uptime > "72h" && bugcheck.code == 0xd1`,
+		`kernel && arch == "x64" && !live && build == 19041 && processors == 4 && system_uptime > "72h" && bugcheck.code == 0xd1`,
 		`!known(dump_kind) && !known(machine) && !known(analysis("BUCKET_ID")) && status_name(0xc0000005) == "STATUS_ACCESS_VIOLATION"`,
 		`loaded("acmeflt") && !loaded("other") && none(processes, .image == "lsass.exe") && all(modules, .size > 0)`,
 		`let mine = filter(modules, !.system); len(mine) == 2 ? mine[0].name == "acmeflt" : false`,
@@ -101,7 +102,8 @@ var holding = map[[2]string][]string{
 		`address == 0x7ff6a1b21040 && thread.number == 1 && has_frame("orders!Cart::*") && target.process_uptime == "25m"`,
 		`managed && name == "System.IO.IOException" && message contains "pipe" && code == 0x800700e8 && has_frame("*Feed.Push")`,
 	},
-	{"user", "thread"}: {`number == 0 && name == "main" && len(target.exceptions) == 2`},
+	{"runaway", "thread"}: {`cpu_time == "1m5s" && user_time == "65s" && !known(kernel_time) && number == 3`},
+	{"user", "thread"}:    {`number == 0 && name == "main" && len(target.exceptions) == 2`},
 }
 
 func TestConditionsThatHold(t *testing.T) {

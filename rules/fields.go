@@ -13,8 +13,12 @@ import (
 
 func threadMembers() []*member {
 	waitLine := func(t thread) model.Line { return t.WaitLine }
-	cpuTime := func(name string, get func(thread) model.Optional[time.Duration]) *member {
-		return onLine(func(t thread) model.Line { return t.TimesLine }, optional(name, get)).called("CPU time").printedBy(ownCommand, "!runaway 7")
+	cpuTime := func(name string, get func(model.ThreadTime) model.Optional[time.Duration]) *member {
+		return computed(name, func(e *evaluation, t thread) (time.Duration, bool) {
+			times := e.timesOf(t.Thread)
+			e.cite(times.Line, t)
+			return get(times).Value, get(times).Known
+		}).called("CPU time").printedBy(ownCommand, "!runaway 7")
 	}
 	return []*member{
 		nonZero("address", func(t thread) address { return asAddress(t.Address) }).kernelOnly(),
@@ -27,11 +31,11 @@ func threadMembers() []*member {
 		nonZero("state", func(t thread) model.ThreadState { return t.State }).kernelOnly(),
 		computed("wait_reason", func(_ *evaluation, t thread) (string, bool) { return string(t.WaitReason), t.State != "" }).kernelOnly(),
 		onLine(waitLine, optional("wait_time", func(t thread) model.Optional[time.Duration] { return t.Waited })).kernelOnly(),
-		cpuTime("user_time", func(t thread) model.Optional[time.Duration] { return t.UserTime }),
-		cpuTime("kernel_time", func(t thread) model.Optional[time.Duration] { return t.KernelTime }),
-		cpuTime("cpu_time", func(t thread) model.Optional[time.Duration] {
+		cpuTime("user_time", func(t model.ThreadTime) model.Optional[time.Duration] { return t.User }),
+		cpuTime("kernel_time", func(t model.ThreadTime) model.Optional[time.Duration] { return t.Kernel }),
+		cpuTime("cpu_time", func(t model.ThreadTime) model.Optional[time.Duration] {
 			// !runaway prints only user time unless it is asked for more.
-			return model.Optional[time.Duration]{Value: t.UserTime.Value + t.KernelTime.Value, Known: t.UserTime.Known || t.KernelTime.Known}
+			return model.Optional[time.Duration]{Value: t.Used(), Known: t.User.Known || t.Kernel.Known}
 		}),
 		optional("priority", func(t thread) model.Optional[int] { return convert(t.Priority, asInt) }).printedBy(ownCommand, "~*"),
 		computed("suspend_count", func(_ *evaluation, t thread) (int, bool) {
@@ -124,7 +128,7 @@ func exceptionMembers() []*member {
 			e.cite(x.managed.MessageLine, x)
 			return x.managed.Message, x.managed.MessageLine != 0
 		}),
-		nonZero("thread", func(x exception) thread { return thread{x.thread()} }),
+		computed("thread", func(e *evaluation, x exception) (thread, bool) { return thread{x.thread(e)}, x.thread(e) != nil }),
 		native(always("final", func(x exception) bool {
 			return x.native.Chance == model.SecondChance || x.native.Event && !x.native.Resumed
 		})),
@@ -155,7 +159,7 @@ func bugcheckMembers() []*member {
 func targetMembers() []*member {
 	uptimeLine := func(t target) model.Line { return t.UptimeLine }
 	return []*member{
-		nonZero("mode", func(t target) model.Mode { return t.Mode }),
+		always("kernel", func(t target) bool { return t.Mode == model.KernelMode }),
 		nonZero("arch", func(t target) model.Arch { return t.Arch }).called("architecture"),
 		nonZero("dump_kind", func(t target) model.DumpKind { return t.DumpKind }).printedBy("", ""),
 		always("live", func(t target) bool { return t.Live }),

@@ -2,138 +2,12 @@ package rules
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/dumpscan/dumpscan/internal/knowledge"
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/model"
 	"github.com/dumpscan/dumpscan/patterns"
 )
-
-// maxItems is as many subjects as a finding lists.
-const maxItems = 200
-
-// group is the items that match with one signature, which make one finding.
-type group struct {
-	signature string
-	// first is the item that the templates speak of, and cited is what its match rests on.
-	first entity
-	cited []citation
-	// matched is the first frame that the condition found, and blamed the frame that
-	// matters from there outward.
-	matched, blamed frame
-
-	items   []entity
-	count   int
-	threads map[*model.Thread]bool
-	// echoes counts the stacks of no known thread that !analyze or .ecxr printed,
-	// which are most likely some counted thread's again.
-	echoes int
-}
-
-func (g *group) add(item entity, count int) {
-	if g.count += count; len(g.items) < maxItems {
-		g.items = append(g.items, item)
-	}
-}
-
-// addTrace counts each thread once, however many of its stacks match.
-func (g *group) addTrace(trace *model.Trace) {
-	if g.threads[trace.Thread] {
-		return
-	}
-	if g.threads == nil {
-		g.threads = map[*model.Thread]bool{}
-	}
-	g.threads[trace.Thread] = true
-	if (trace.Kind == model.AnalyzeTrace || trace.Kind == model.ContextTrace) && trace.Thread.Label() == "" {
-		g.echoes++
-	}
-	g.add(stack{trace}, 1+int(trace.Unnamed))
-}
-
-// groupOf files an item for which the condition has just held.
-func (s *search) groupOf(item entity) (*group, error) {
-	g := &group{first: item, cited: slices.Clone(s.cited), count: 1}
-	for _, c := range g.cited {
-		if f, ok := c.about.(frame); ok {
-			g.matched = f
-			break
-		}
-	}
-	from := g.matched
-	if owner, ok := item.(stacked); ok && from.trace == nil {
-		if traces := owner.traces(s.evaluation); len(traces) > 0 {
-			from = frame{trace: traces[0]}
-		}
-	}
-	if from.trace != nil {
-		g.blamed = frameAt(from.trace, s.frames.Culprit(from.trace.Stack, from.index))
-	}
-	signature, err := s.signature(g, from)
-	if earlier := s.bySignature[signature]; earlier != nil || err != nil {
-		return earlier, err
-	}
-	// The user's own modules are preferred only now, since no option may change a signature.
-	if from.trace != nil {
-		g.blamed = frameAt(from.trace, s.pass.Toolkit().Culprit(from.trace.Stack, from.index))
-	}
-	if s.bySignature == nil {
-		s.bySignature = map[string]*group{}
-	}
-	g.signature, g.count = signature, 0
-	s.bySignature[signature], s.groups = g, append(s.groups, g)
-	return g, nil
-}
-
-// signature goes into fingerprints, which users keep in baselines. It must never change.
-func (s *search) signature(g *group, from frame) (string, error) {
-	if t := s.compiled.signature; t != nil {
-		s.group = g
-		values, _, err := t.fill(s.evaluation, g.first, s.spellForSignature)
-		if err != nil {
-			return "", err
-		}
-		return t.join(values), nil
-	}
-	var kind, where string
-	if from.trace != nil {
-		where = s.frames.Signature(from.trace.Stack, from.index)
-	}
-	switch item := g.first.(type) {
-	case thread:
-		kind = s.pass.Toolkit().ImageKey(item.Image)
-	case process:
-		return s.pass.Toolkit().ImageKey(item.Image), nil
-	case module:
-		return model.ModuleKey(item.Name), nil
-	case exception:
-		if kind = item.name(); item.native != nil {
-			kind = item.native.Name()
-		}
-	case bugcheck:
-		kind = item.Kind().String()
-	case target:
-		return "", nil
-	}
-	return strings.TrimSpace(kind + " " + where), nil
-}
-
-func (s *search) spellForSignature(value any, t reflect.Type) string {
-	switch v := value.(type) {
-	case frame:
-		return knowledge.SiteSignature(v.site())
-	case module:
-		return model.ModuleKey(v.Name)
-	case moduleName:
-		return model.ModuleKey(string(v))
-	case imageName:
-		return s.pass.Toolkit().ImageKey(string(v))
-	}
-	return s.spell(value, t)
-}
 
 func (s *search) report() error {
 	for _, g := range s.groups {
@@ -205,7 +79,7 @@ func (s *search) gather(g *group, f *patterns.Finding) {
 		}
 	case target:
 	case exception:
-		f.Subjects = append(f.Subjects, thread{first.thread()}.subject(s.evaluation))
+		f.Subjects = append(f.Subjects, thread{first.thread(s.evaluation)}.subject(s.evaluation))
 		cite(first.line())
 	default:
 		cite(first.line())

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -41,6 +42,7 @@ type rule struct {
 	Summary     text                   `yaml:"summary"`
 	Details     []text                 `yaml:"details"`
 	Next        []text                 `yaml:"next"`
+	Blame       text                   `yaml:"blame"`
 	Signature   text                   `yaml:"signature"`
 	CausedBy    []reference            `yaml:"caused_by"`
 	Unless      []reference            `yaml:"unless"`
@@ -60,6 +62,9 @@ type rule struct {
 // minCount is the name of the threshold that the key min_count sets.
 const minCount = "min_count"
 
+// noBlame is the value of the key blame for a finding that is no frame's fault.
+const noBlame = "none"
+
 type confidence patterns.Confidence
 
 func (c *confidence) UnmarshalText(text []byte) error {
@@ -71,7 +76,8 @@ func (c *confidence) UnmarshalText(text []byte) error {
 
 // compiledRule is a rule's expressions. A template that the rule leaves out is nil.
 type compiledRule struct {
-	when               *expression
+	// blame is nil for the default, and for "none".
+	when, blame        *expression
 	summary, signature *template
 	details, next      []*template
 }
@@ -137,11 +143,14 @@ func isWebLink(link string) bool {
 func (r *rule) compileAll() (*compiledRule, error) {
 	var faults []error
 	item := r.Scope.Value.item
-	when, fault := compile(r.When.Value, item, false)
-	if fault != nil {
-		faults = append(faults, r.fault(r.When.Line+fault.Line-1, "%s", fault.Message))
-	} else if err := mustBeCondition(strings.TrimSpace(r.When.Value), when.result); err != nil {
-		faults = append(faults, r.fault(r.When.Line, "%v", err))
+	expressionOf := func(source text, want reflect.Type) *expression {
+		x, fault := compile(source.Value, item, want != boolType)
+		if fault != nil {
+			faults = append(faults, r.fault(source.Line+fault.Line-1, "%s", fault.Message))
+		} else if err := mustBe(want, strings.TrimSpace(source.Value), x.result); err != nil {
+			faults = append(faults, r.fault(source.Line, "%v", err))
+		}
+		return x
 	}
 	templateOf := func(check func(*template) error) func(text) *template {
 		return func(source text) *template {
@@ -160,11 +169,14 @@ func (r *rule) compileAll() (*compiledRule, error) {
 	}
 	isNil := func(t *template) bool { return t == nil }
 	c := &compiledRule{
-		when:      when,
+		when:      expressionOf(r.When, boolType),
 		summary:   templateOf(nil)(r.Summary),
 		details:   slices.DeleteFunc(each(r.Details, templateOf(nil)), isNil),
 		next:      slices.DeleteFunc(each(r.Next, templateOf((*template).checkCommand)), isNil),
 		signature: templateOf((*template).checkSignature)(r.Signature),
+	}
+	if r.Blame.Line != 0 && r.Blame.Value != noBlame {
+		c.blame = expressionOf(r.Blame, reflect.TypeFor[frame]())
 	}
 	return c, errors.Join(faults...)
 }
@@ -182,8 +194,8 @@ func (r *rule) detector() patterns.Detector {
 		d.Needs = []*patterns.Need{scope.need}
 	}
 	if r.MinCount.Line != 0 {
-		counted := strings.Replace(scope.name, "stack", "thread", 1)
-		d.Thresholds = []patterns.Threshold{{Name: minCount, Default: float64(r.MinCount.Value), Meaning: "A finding needs this " + counted + " count."}}
+		_, counted, _ := strings.Cut(words.Count(2, strings.Replace(scope.name, "stack", "thread", 1)), " ")
+		d.Thresholds = []patterns.Threshold{{Name: minCount, Default: float64(r.MinCount.Value), Meaning: "A finding needs this many " + counted + "."}}
 	}
 	return d
 }

@@ -2,6 +2,7 @@
 package rules
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -62,11 +63,28 @@ func load(paths []string) ([]*rule, error) {
 			l.faults = append(l.faults, err)
 		}
 	}
-	l.checkIDs()
-	if err := errors.Join(l.faults...); err != nil {
+	l.checkIDs(slices.Concat(patterns.Builtin(), Builtin()))
+	if err := inFileOrder(l.faults); err != nil {
 		return nil, err
 	}
 	return l.rules, nil
+}
+
+// inFileOrder joins faults by file and line, whichever check found each.
+func inFileOrder(faults []error) error {
+	var flat []*yamlfile.Error
+	for len(faults) > 0 {
+		fault := faults[0]
+		if joined, ok := fault.(interface{ Unwrap() []error }); ok {
+			faults = slices.Concat(joined.Unwrap(), faults[1:])
+			continue
+		}
+		if faults = faults[1:]; fault != nil {
+			flat = append(flat, fault.(*yamlfile.Error))
+		}
+	}
+	slices.SortStableFunc(flat, func(a, b *yamlfile.Error) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	return errors.Join(each(flat, func(fault *yamlfile.Error) error { return fault })...)
 }
 
 type loader struct {
@@ -137,10 +155,10 @@ func (l *loader) add(path string, decode func(into any) error) {
 }
 
 // checkIDs finds ids that are taken, and references to patterns that do not run earlier.
-func (l *loader) checkIDs() {
+func (l *loader) checkIDs(builtin []patterns.Detector) {
 	var ids []string
 	owners := map[string]string{}
-	for _, d := range slices.Concat(patterns.Builtin(), Builtin()) {
+	for _, d := range builtin {
 		ids, owners[d.ID] = append(ids, d.ID), "a built-in pattern"
 	}
 	for _, r := range l.rules {

@@ -23,21 +23,27 @@ type scope struct {
 	items func(*evaluation, target) []entity
 }
 
+// The needs have the names that the built-in detectors give them, so that a report asks for each once.
+var (
+	needStacks = &patterns.Need{What: "thread stacks", Kernel: "!process 0 3f", User: "~*kv", Shown: func(t *model.Target) bool {
+		return slices.ContainsFunc(t.Stops, func(s *model.Stop) bool { return len(s.Traces) > 0 })
+	}}
+	needThreads = &patterns.Need{What: needStacks.What, Kernel: needStacks.Kernel, User: needStacks.User, Shown: func(t *model.Target) bool {
+		return slices.ContainsFunc(t.Stops, func(s *model.Stop) bool { return len(s.Threads) > 0 })
+	}}
+	needProcesses = &patterns.Need{What: "full process list", Kernel: "!process 0 0", Shown: func(t *model.Target) bool { return len(t.Processes) > 0 }}
+	needModules   = &patterns.Need{What: "module list", Kernel: "lmv", User: "lmv", Shown: func(t *model.Target) bool { return len(t.Modules) > 0 }}
+)
+
 var scopes = []*scope{
-	{name: "stack", item: reflect.TypeFor[stack](), perStop: true, need: &patterns.Need{What: "thread stacks", Kernel: "!process 0 3f", User: "~*kv",
-		Shown: func(t *model.Target) bool {
-			return slices.ContainsFunc(t.Stops, func(s *model.Stop) bool { return len(s.Traces) > 0 })
-		}}},
-	{name: "thread", item: reflect.TypeFor[thread](), perStop: true, need: &patterns.Need{What: "threads", Kernel: "!process 0 3f", User: "~*kv",
-		Shown: func(t *model.Target) bool {
-			return slices.ContainsFunc(t.Stops, func(s *model.Stop) bool { return len(s.Threads) > 0 })
+	{name: "stack", item: reflect.TypeFor[stack](), perStop: true, need: needStacks},
+	{name: "thread", item: reflect.TypeFor[thread](), perStop: true, need: needThreads,
+		items: func(e *evaluation, _ target) []entity {
+			return each(e.pass.Stop.Threads, func(t *model.Thread) entity { return thread{t} })
 		}},
-		items: func(e *evaluation, t target) []entity { return entities(t.threads(e)) }},
-	{name: "process", item: reflect.TypeFor[process](), need: &patterns.Need{What: "processes", Kernel: "!process 0 0",
-		Shown: func(t *model.Target) bool { return len(t.Processes) > 0 }},
+	{name: "process", item: reflect.TypeFor[process](), need: needProcesses,
 		items: func(_ *evaluation, t target) []entity { return entities(t.processes()) }},
-	{name: "module", item: reflect.TypeFor[module](), need: &patterns.Need{What: "module list", Kernel: "lmv", User: "lmv",
-		Shown: func(t *model.Target) bool { return len(t.Modules) > 0 }},
+	{name: "module", item: reflect.TypeFor[module](), need: needModules,
 		items: func(_ *evaluation, t target) []entity { return entities(t.modules()) }},
 	{name: "exception", item: reflect.TypeFor[exception](),
 		items: func(_ *evaluation, t target) []entity { return entities(t.exceptions()) }},
@@ -76,8 +82,9 @@ type search struct {
 	// compiled is nil until there is something to ask about.
 	compiled *compiledRule
 
-	groups      []*group
-	bySignature map[string]*group
+	groups          []*group
+	bySignature     map[string]*group
+	stackSignatures map[[2]int]string
 	// gap is the first thing that kept the rule from an answer, and gaps counts them all.
 	gap  gap
 	gaps int

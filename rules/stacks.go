@@ -12,20 +12,22 @@ func isCut(trace *model.Trace) bool { return trace.Elided || trace.Limited }
 
 func stackMembers() []*member {
 	return []*member{
-		ofStack("frames", func(e *evaluation, trace *model.Trace) []frame {
-			frames := make([]frame, len(trace.Stack.Sites))
+		ofStack("frames", func(e *evaluation, top frame) []frame {
+			frames := make([]frame, len(top.trace.Stack.Sites)-top.index)
 			for i := range frames {
-				frames[i] = frame{trace, i}
+				frames[i] = frame{top.trace, top.index + i}
 			}
-			if e.spend(len(frames) / 4); isCut(trace) {
+			if e.spend(len(frames) / 4); isCut(top.trace) {
 				e.doubt(gap{})
 			}
 			return frames
 		}),
-		ofStack("top", func(_ *evaluation, trace *model.Trace) frame { return frameAt(trace, 0) }),
-		ofStack("culprit", func(e *evaluation, trace *model.Trace) frame { return frameAt(trace, e.frames.Culprit(trace.Stack, 0)) }),
-		ofStack("waiting", func(e *evaluation, trace *model.Trace) bool { return e.frames.Waiting(trace.Stack) }),
-		ofStack("idle", func(e *evaluation, trace *model.Trace) bool { return e.frames.Idle(trace.Stack) }),
+		ofStack("top", func(_ *evaluation, top frame) frame { return top }),
+		ofStack("culprit", func(e *evaluation, top frame) frame {
+			return frameAt(top.trace, e.frames.Culprit(top.trace.Stack, top.index))
+		}),
+		ofStack("waiting", func(e *evaluation, top frame) bool { return e.frames.Waiting(top.trace.Stack) }),
+		ofStack("idle", func(e *evaluation, top frame) bool { return e.frames.Idle(top.trace.Stack) }),
 		frameTest("has_frame", func(e *evaluation, stack *model.Stack, sets globs) []int {
 			return found(firstOfAny(e.frames, stack, sets))
 		}),
@@ -48,19 +50,28 @@ func stackMembers() []*member {
 			}
 			return found(i)
 		}),
-		helper("caller_of", takes(globsType), func(e *evaluation, owner stacked, args []any) (frame, bool) {
-			sets := args[0].(globs)
-			for _, trace := range owner.traces(e) {
-				if i := firstOfAny(e.frames, trace.Stack, sets); i >= 0 {
-					for i >= 0 && slices.ContainsFunc(sets, func(set *knowledge.FrameSet) bool { return e.frames.Is(trace.Stack.Sites[i], set) }) {
-						i = e.frames.Telling(trace.Stack, i+1)
-					}
-					return frameAt(trace, i), i >= 0
-				}
-			}
-			return frame{}, false
-		}).printedBy("", ""),
+		caller("caller_of", func(e *evaluation, stack *model.Stack, sets globs) int { return firstOfAny(e.frames, stack, sets) }),
+		caller("outermost_caller_of", func(e *evaluation, stack *model.Stack, sets globs) int {
+			return slices.Max(each(sets, func(set *knowledge.FrameSet) int { return e.frames.Last(stack, set) }))
+		}),
 	}
+}
+
+// caller declares a helper that goes outward from the frame that start gives, past
+// plumbing and further frames that match.
+func caller(name string, start func(*evaluation, *model.Stack, globs) int) *member {
+	return helper(name, takes(globsType), func(e *evaluation, owner stacked, args []any) (frame, bool) {
+		sets := args[0].(globs)
+		for _, trace := range owner.traces(e) {
+			if i := start(e, trace.Stack, sets); i >= 0 {
+				for i >= 0 && slices.ContainsFunc(sets, func(set *knowledge.FrameSet) bool { return e.frames.Is(trace.Stack.Sites[i], set) }) {
+					i = e.frames.Telling(trace.Stack, i+1)
+				}
+				return frameAt(trace, i), i >= 0
+			}
+		}
+		return frame{}, false
+	}).printedBy("", "")
 }
 
 func found(index int) []int {
@@ -81,10 +92,10 @@ func firstOfAny(frames *knowledge.Matcher, stack *model.Stack, sets globs) int {
 }
 
 // ofStack declares a field of the owner's most telling stack.
-func ofStack[V any](name string, get func(*evaluation, *model.Trace) V) *member {
+func ofStack[V any](name string, get func(e *evaluation, top frame) V) *member {
 	return computed(name, func(e *evaluation, owner stacked) (value V, known bool) {
-		if traces := owner.traces(e); len(traces) > 0 {
-			value, known = get(e, traces[0]), true
+		if top := e.start(owner); top.trace != nil {
+			value, known = get(e, top), true
 		}
 		return value, known
 	}).called("stack")

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/patterns"
@@ -41,15 +43,19 @@ func compileTemplate(source string, scope reflect.Type) (*template, error) {
 
 // checkCommand refuses a template in which a log could choose the command that runs.
 func (t *template) checkCommand() error {
-	for _, before := range t.texts[:len(t.values)] {
-		start := strings.TrimLeft(before[strings.LastIndexAny(before, `;{"`)+1:], " ")
-		atStart := before == t.texts[0] || strings.ContainsAny(before, `;{"`)
-		if atStart && (start == "" || start == "." || start == "!" || start == "!!") {
+	for i := range t.values {
+		if atCommandStart().MatchString(strings.Join(t.texts[:i+1], "0")) {
 			return errors.New("a command cannot start with a value from the log; spell out its name")
 		}
 	}
 	return nil
 }
+
+// atCommandStart matches text after which the debugger reads a command's name: at the
+// start, after a separator or an opening brace or quote, and after ~*e or !for_each_thread.
+var atCommandStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|[;{]|~\S*e\s|!for_each_\w+\s)[\s"]*[.!]*$`)
+})
 
 // checkSignature refuses the values that differ between two logs of one bug.
 func (t *template) checkSignature() error {

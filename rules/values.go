@@ -57,7 +57,6 @@ var (
 
 // choices holds every value of the types that have only a few.
 var choices = map[reflect.Type][]string{
-	reflect.TypeFor[model.Mode]():        {string(model.KernelMode), string(model.UserMode)},
 	reflect.TypeFor[model.Arch]():        {string(model.X86), string(model.X64), string(model.ARM64)},
 	reflect.TypeFor[model.DumpKind]():    {string(model.MiniDump), string(model.KernelDump), string(model.FullDump)},
 	reflect.TypeFor[model.Chance]():      {string(model.FirstChance), string(model.SecondChance)},
