@@ -43,14 +43,8 @@ func judgeExceptionStack(p *Pass, f *fault) {
 	if f.lead != nil && f.dispatch != nil {
 		v.whole, v.Summary = true, "The stack shows the exception's dispatch, in "+f.dispatch.Stack.Sites[f.dispatcher].Name()
 	}
-	if f.dispatch != nil && f.dispatch == f.trace {
-		stack := f.trace.Stack
-		if inner := p.frames.First(stack, knowledge.UserDispatch); inner >= 0 && p.frames.Telling(stack, inner) >= 0 && p.frames.Telling(stack, inner) < f.dispatcher {
-			v.Details = append(v.Details, "A second exception, in "+frameName(stack.Sites[p.frames.Telling(stack, inner)])+", came while the first was being handled.")
-		}
-		if f.from < 0 {
-			v.Details = append(v.Details, "The stack does not reach the frame that faulted.")
-		}
+	if f.dispatch != nil && f.dispatch == f.trace && f.from < 0 {
+		v.Details = append(v.Details, "The stack does not reach the frame that faulted.")
 	}
 	switch {
 	case f.lead != nil:

@@ -1,0 +1,50 @@
+package patterns
+
+import (
+	"fmt"
+
+	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+var managedHeapCorruption = Detector{
+	ID:        "managed-heap-corruption",
+	Title:     "The .NET heap is corrupt",
+	Catalogue: "Dynamic Memory Corruption (managed heap)",
+	Explanation: `!verifyheap found an object with a bad type or a reference to something that is no object. Safe
+managed code cannot do that: suspect a P/Invoke or COM call that overran a buffer or kept a pointer to an
+object that was not pinned, or unsafe code. The object just before the first damaged one is often the buffer.`,
+	LookAlikes: `While the garbage collector moves objects, a sound heap looks corrupt, and SOS says that it cannot be
+walked. A minidump lacks most of the heap. !verifyobj and !do say the same of any address that is no object.`,
+	Severity: Error,
+	Run:      findManagedHeapCorruption,
+}
+
+func findManagedHeapCorruption(p *Pass) {
+	notices := &p.Target.Notices
+	switch {
+	case len(notices.BadObjects) == 0:
+		return
+	case notices.Collecting != 0:
+		p.NotChecked("SOS reports damaged objects, but also that the heap cannot be walked now; use a dump taken outside a garbage collection", "!verifyheap")
+		return
+	case p.Target.DumpKind == model.MiniDump || notices.Truncated != 0:
+		p.NotChecked("SOS reports damaged objects, but the dump lacks part of the heap; use a whole one", ".dump /ma full.dmp")
+		return
+	}
+	var f Finding
+	objects := map[model.Address]bool{}
+	for _, bad := range notices.BadObjects {
+		objects[bad.Address] = true
+		f.Subjects, f.Evidence = append(f.Subjects, Subject{Kind: ObjectSubject, Address: bad.Address}), append(f.Evidence, cite(bad.Line)...)
+	}
+	first := notices.BadObjects[0]
+	damage := "has lost its type or size, as when the object before it is overrun"
+	if f.Next = []Command{Commandf("!listnearobj %s", first.Address)}; first.Member {
+		damage, f.Next = "refers to something that is no object", append(f.Next, Commandf("!dumpobj %s", first.Address))
+	}
+	f.Summary = fmt.Sprintf("The .NET heap has %s: %s %s", words.Count(len(objects), "damaged object"), first.Address, damage)
+	f.Details = []string{"Suspect P/Invoke, COM or unsafe code, not the code that crashed on it."}
+	// A crash is what the damage led to.
+	p.Link(p.Report(f), p.firstAlarm(crashDetectors()...))
+}

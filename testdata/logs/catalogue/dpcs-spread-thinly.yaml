@@ -1,0 +1,2 @@
+about: Nine calls are queued, over five processors.
+silent: [dpc-backlog]

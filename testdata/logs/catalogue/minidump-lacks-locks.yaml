@@ -1,0 +1,6 @@
+about: Two commands need more than a minidump holds.
+findings:
+  - pattern: missing-memory
+    severity: info
+    says: ['The dump lacks data that !locks and !handle need; collect a full one']
+    next: '.dump /ma full.dmp'

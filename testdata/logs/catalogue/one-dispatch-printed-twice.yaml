@@ -1,0 +1,6 @@
+about: One crashing thread is printed by k and again by ~*k.
+findings:
+  - pattern: exception-stack-trace
+    severity: error
+    signature: 'ledger!Account::Balance'
+silent: [nested-exceptions, multiple-exceptions]

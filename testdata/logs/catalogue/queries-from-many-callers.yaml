@@ -1,0 +1,2 @@
+about: Six queries are in flight, for four callers.
+silent: [sql-pileup]

@@ -1,0 +1,2 @@
+about: SOS fails, and then works.
+silent: [sos-failure]
