@@ -94,8 +94,9 @@ func (f *analyzeFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	b.redact(run)
-	// One file that cannot be written does not cost the others.
-	for _, d := range destinations {
+	// One that cannot be written does not cost the others. Standard output comes last,
+	// as a reader such as "head" can end the program by closing it.
+	for _, d := range slices.Backward(destinations) {
 		err = errors.Join(err, d.write(cmd, run, f.verbose))
 	}
 	return cmp.Or(err, exitStatus(run))

@@ -34,17 +34,19 @@ var clues = sync.OnceValue(func() (all []clue) {
 	const (
 		word    = `[\pL\pN][\pL\pN_.$~-]*`
 		profile = `(?:(?P<user>[^\\/:*?"<>|\r\n,;\[\]]+)[\\/]|(?P<user>` + word + `))`
-		label   = `\s*[:=]\s*["']?(?:\\\\)?`
+		// A name is the whole of its value. "Machine Name: not found" names nothing.
+		end   = `(?:[ \t]*(?:[\r,;"'()\]]|$)|  |\t)`
+		label = `\s*[:=]\s*["']?(?:\\\\)?`
 	)
 	add(profile, `\users\`, `/users/`, `/home/`, `\documents and settings\`, `\docume~1\`)
 	add(`\\`+profile, `\users\`)
 	add(`(?:(?P<domain>`+word+`)\\)?(?P<user>[\pL\pN][\pL\pN_.$ -]*)(?:[\r\n;"]|$)`, "username=")
-	add(label+`(?:(?P<domain>`+word+`)\\)?(?P<user>`+word+`)`, "username", "user name", "user id", "logname")
+	add(label+`(?:(?P<domain>`+word+`)\\)?(?P<user>`+word+`)`+end, "username", "user name", "user id", "logname")
 	add(`(?:(?P<domain>`+word+`)\\)?(?P<user>`+word+`)'`, "user '")
-	add(label+`(?P<machine>`+word+`)`, "computername", "computer name", "machine name", "machinename", "hostname", "host name",
+	add(label+`(?P<machine>`+word+`)`+end, "computername", "computer name", "machine name", "machinename", "hostname", "host name",
 		"logonserver", "clientname", "analysis_session_host")
 	add(`(?:tcp:)?(?P<machine>`+word+`)`, "data source=", "server=", "8007007e on ", `\device\mup\`)
-	add(label+`(?P<domain>`+word+`)`, "userdomain", "userdnsdomain", "userdomain_roamingprofile")
+	add(label+`(?P<domain>`+word+`)`+end, "userdomain", "userdnsdomain", "userdomain_roamingprofile")
 	return all
 })
 
@@ -101,7 +103,7 @@ func (n *Names) add(k kind, text string) {
 // commonNames say nothing of anyone, and are also words that a report needs.
 var commonNames = set(`administrator admin administrators all users default guest public system user users owner test dev
 	local localhost localservice networkservice service network authority workgroup console root app runner
-	windows microsoft server client home build debug unknown null none true false`, "all users", "default user", "local service", "network service")
+	windows microsoft server client home build debug unknown null none true false the not and for has was are its www`, "all users", "default user", "local service", "network service")
 
 func set(fields string, more ...string) map[string]bool {
 	members := map[string]bool{}

@@ -26,6 +26,12 @@ var endOfPath = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\.(?:dll|exe|sys|pdb|dmp|log|txt|cs|cpp|c|h|so)[,.)\]']* `)
 })
 
+// restOfName matches the further words of a path's last element: the few that end the
+// text, or else those that do not look like prose.
+var restOfName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?: [^\\/:*?"<>|\s;,]+){0,2} [^\\/:*?"<>|\s;,]*[\pL\pN]$|^(?: [\p{Lu}\pN][\pL\pN_-]*\b)*`)
+})
+
 // sharedFolders hold only what is installed, so all below them is kept.
 var sharedFolders = set(`windows winnt progra~1 progra~2`, "program files", "program files (x86)", "program files (arm)")
 
@@ -49,8 +55,8 @@ func (r *Redactor) paths(text string) string {
 		root, end := text[at[4]:at[5]], at[1]
 		if file := endOfPath().FindStringIndex(text[at[5]:end]); file != nil {
 			end = at[5] + file[1] - 1
-		} else if tail := text[end:]; !strings.Contains(text[at[8]:end], ".") && len(tail) < 64 && !strings.ContainsAny(tail, `\/:*?"<>|;,`) && at[4] == 0 {
-			end = len(text) // the text is one path, and its last element has blanks
+		} else if last := text[at[8]:end]; last != "" && !strings.ContainsAny(last, ".,") {
+			end += len(restOfName().FindString(text[end:]))
 		}
 		b.WriteString(text[:at[5]] + r.below(root, text[at[5]:end]))
 		text = text[end:]
@@ -68,39 +74,54 @@ func (r *Redactor) Folders(path string) string {
 	return root + r.below(".", path[len(root):])
 }
 
-// below redacts the part of a path that follows its root.
+// below redacts the part of a path that follows its root. A run of private folders
+// becomes one, which hides their depth and keeps the path short.
 func (r *Redactor) below(root, path string) string {
 	var b strings.Builder
 	root = strings.ToLower(strings.Trim(root, `\/`))
 	remote := root == "" || root == `?\unc` || root == `device\mup` || root == `device\lanmanredirector`
-	for depth, parent := 0, root; path != ""; depth++ {
-		end := strings.IndexAny(path, `\/`)
-		last := end < 0
-		if last {
-			end = len(strings.TrimRight(path, `.,)]'`))
+	var private []string
+	var afterPrivate string
+	flush := func() {
+		if len(private) > 0 {
+			b.WriteString(r.placeholder(folder, strings.Join(private, "/")) + afterPrivate)
+			private = nil
 		}
-		element := path[:end]
+	}
+	for depth, parent := 0, root; path != ""; depth++ {
+		element, after, last := cutElement(path)
 		lower := strings.ToLower(element)
-		switch {
-		case depth == 0 && !remote && sharedFolders[lower], depth == 0 && remote && lower == ".":
+		if depth == 0 && (!remote && sharedFolders[lower] || remote && lower == ".") {
 			return path
-		case element == "" || commonNames[lower] || plainFolders[lower]:
+		}
+		path = path[len(element)+len(after):]
+		switch {
+		case element == "" || commonNames[lower] || plainFolders[lower] || r.issued[element]:
 		case depth == 0 && remote:
 			element = r.placeholder(machine, element)
 		case profileFolders[parent]:
 			element = r.placeholder(user, element)
 		case !last || !strings.Contains(element, "."):
-			element = r.placeholder(folder, element)
+			private, afterPrivate, parent = append(private, element), after, lower
+			continue
 		}
-		rest := path[end:]
-		if last {
-			return b.String() + element + rest
-		}
-		path = strings.TrimLeft(rest, `\/`)
-		b.WriteString(element + rest[:len(rest)-len(path)])
+		flush()
+		b.WriteString(element + after)
 		parent = lower
 	}
+	flush()
 	return b.String()
+}
+
+// cutElement returns a path's first element and the slashes after it, or if it is
+// the last, the marks of the sentence that it ends.
+func cutElement(path string) (element, after string, last bool) {
+	end := strings.IndexAny(path, `\/`)
+	if end < 0 {
+		element = strings.TrimRight(path, `.,)]'`)
+		return element, path[len(element):], true
+	}
+	return path[:end], path[end : len(path)-len(strings.TrimLeft(path[end:], `\/`))], false
 }
 
 // identifierPattern matches an account's SID, a mail address, the host of a URL, and
