@@ -3,6 +3,7 @@ package logtext
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"sync"
 )
 
@@ -69,6 +70,12 @@ var landmarks = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:\d+: ?)?\bl?kd(?::x86)?>|\b\d+:\d{3,}(?::x86)?>|\b(?:PROCESS|THREAD) [0-9a-f]{8}|(?:# )?Child(?:-SP|EBP) |OS Thread Id:|ModLoad: |Microsoft \(R\) Windows Debugger`)
 })
 
+func mayHoldLandmark(line []byte) bool {
+	return slices.ContainsFunc([]string{">", "PROCESS ", "THREAD ", "Child", "OS Thread Id:", "ModLoad: ", "Microsoft (R)"}, func(part string) bool {
+		return bytes.Contains(line, []byte(part))
+	})
+}
+
 // newCleaner learns from the start of an input what a logger put before each line,
 // such as "INFO: run(54): Output:" or "worker_1 |". That is whatever stands before
 // a landmark, provided that the lines after it start the same way.
@@ -84,8 +91,8 @@ func newCleaner(head []byte) Cleaner {
 		}
 	}
 	for i := 0; i+witnesses < len(lines); i++ {
-		// Lines that start alike are rare enough to be worth the regular expression.
-		if !startAlike(lines[i : i+1+witnesses]) {
+		// The regular expression is slow, and every stack is a run of lines that start alike.
+		if !startAlike(lines[i:i+1+witnesses]) || !mayHoldLandmark(lines[i]) {
 			continue
 		}
 		at := landmarks().FindIndex(lines[i])
