@@ -89,6 +89,11 @@ func (b Baseline) Suppress(input *report.Input) {
 	verdicts := map[int]verdict{}
 	input.Suppress(func(f patterns.Finding) *report.Suppression {
 		if known, ok := b[f.Fingerprint]; ok {
+			// A ticket on a bug's entry need not be repeated on those of its consequences.
+			if known.Reason+known.Ticket == "" && len(f.CausedBy) > 0 && verdicts[f.CausedBy[0]].suppression != nil {
+				cause := verdicts[f.CausedBy[0]].suppression
+				known.Reason, known.Ticket = cause.Reason, cause.Ticket
+			}
 			verdicts[f.ID] = verdict{&report.Suppression{By: report.ByBaseline, Reason: known.Reason, Ticket: known.Ticket}, f.Severity}
 		} else if len(f.CausedBy) > 0 && !slices.ContainsFunc(f.CausedBy, func(cause int) bool { return verdicts[cause].upTo < f.Severity }) {
 			verdicts[f.ID] = verdicts[f.CausedBy[0]]

@@ -25,7 +25,7 @@ func TestConsequencesOfAKnownBug(t *testing.T) {
 		f.ID = i + 1
 		in.Findings = append(in.Findings, f)
 	}
-	Baseline{"known": {Ticket: "T-1"}}.Suppress(&in)
+	Baseline{"known": {Ticket: "T-1"}, "victim's-victim": {}}.Suppress(&in)
 	var got []string
 	for _, f := range in.Findings {
 		got = append(got, fmt.Sprint(f.Fingerprint, f.CausedBy))

@@ -132,7 +132,14 @@ func sarifSchema(t *testing.T) string {
 
 func TestSARIFFollowsTheStandard(t *testing.T) {
 	schema := sarifSchema(t)
-	for _, run := range []*Run{runOfTestLogs(t), runOf(hostileText)} {
+	// The validator is slow, so it gets only the logs that are the first to show a bug.
+	sample := runOfTestLogs(t)
+	var inputs []Input
+	for _, in := range sample.detailed(false) {
+		inputs = append(inputs, *in)
+	}
+	sample.Inputs = inputs
+	for _, run := range []*Run{sample, runOf(hostileText)} {
 		text := printed(t, SARIF, run, Options{})
 		validate(t, schema, text)
 		parsed, err := sarif.FromString(text)

@@ -30,8 +30,9 @@ func (t *textPrinter) closingTable(run *Run) {
 	t.section()
 	for _, r := range rows {
 		what := r.what
+		// A summary ends with what tells it from the others, so it gets more than a line's width.
 		if !t.Verbose && r.outcome != unreadable {
-			what = words.Shorten(what, textWidth-pathWidth)
+			what = words.Shorten(what, 2*textWidth)
 		}
 		t.line("%s  %-*s  %s", t.paint(fmt.Sprintf("%-*s", outcomeWidth, r.outcome), outcomeColors[r.outcome]), pathWidth, t.paint(r.path), t.paint(what))
 	}
