@@ -125,7 +125,11 @@ func (a *assembler) expectAnalysisStack(analysis *model.Analysis) {
 	} else {
 		a.expectStack(model.AnalyzeTrace)
 	}
-	a.stack.then = func(t *model.Trace) { analysis.Trace = t }
+	a.stack.then = func(t *model.Trace) {
+		if analysis.Trace = t; t.Stack.Sites[0].Module == "nt" {
+			a.sawMode(model.KernelMode)
+		}
+	}
 }
 
 // faultingThread reads FAULTING_THREAD, which can also be -1 or, after -hang, a thread's
@@ -194,7 +198,8 @@ func (g *analysisPair) apply(a *assembler, l *line) bool {
 	case s.key != "":
 		a.addField(s.key, g.Text.text(l), l)
 		if s.key == "CLR.Exception.Type" && g.Text.ok() {
-			a.addManaged(&model.ManagedException{Line: l.number, Type: g.Text.text(l)})
+			message, _ := a.target.Crash.Analysis.Field("CLR.Exception." + g.Text.text(l) + "._message")
+			a.addManaged(&model.ManagedException{Line: l.number, Type: g.Text.text(l), Message: message.Value, MessageLine: message.Line})
 		}
 		s.key = ""
 	}

@@ -3,6 +3,7 @@ package parser
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/dumpscan/dumpscan/model"
 )
@@ -211,6 +212,9 @@ func (g *instructionLine) apply(a *assembler, l *line) bool {
 // giveContext joins registers to the exception that they belong to. Under a dump's
 // banner they are wherever the thread had got to, which is often the error reporter.
 func (a *assembler) giveContext(c *model.Context, afterEvent bool) {
+	if c.Source == model.LiveContext && c.Site != nil && (strings.HasSuffix(c.Site.Function, "TerminateProcess") || c.Site.Function == "KiFastSystemCallRet") {
+		a.outliveFirstChances() // this is the display at the process's exit
+	}
 	e := a.exceptionHere(func(e *model.Exception) bool {
 		switch {
 		case e.Address.Known:

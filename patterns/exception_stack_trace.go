@@ -26,7 +26,7 @@ func judgeExceptionStack(p *Pass, f *fault) {
 	case f.dispatch != nil && !f.facts.Bystander:
 		v.Summary, v.Evidence = "Unhandled exception", cite(f.dispatch.FrameLine(f.dispatcher))
 		v.Next = p.recordCommands(f)
-	case f.lead == nil && f.bugcheck == nil && f.exception != nil:
+	case f.lead == nil && f.bugcheck == nil && f.exception != nil && f.exception.Event:
 		v.Summary = "Unhandled exception"
 	default:
 		return
@@ -50,6 +50,8 @@ func judgeExceptionStack(p *Pass, f *fault) {
 	case f.lead != nil:
 	case f.code == codeAccessViolation:
 		v.Details, v.Next = append(v.Details, "The log does not show the address that was touched."), append(v.Next, ".exr -1")
+	case f.code == codeInPageError && f.exception != nil && f.exception.Parameter(2).Known:
+		v.Details = append(v.Details, "A page of a mapped file could not be read, with status "+namedCode(model.Code(f.exception.Parameters[2]))+".")
 	case f.code == 0 && f.exception == nil:
 		v.Details = append(v.Details, "The log does not show the exception's code.")
 	}

@@ -31,6 +31,7 @@ var fastFailReasons = map[uint64]string{
 
 var givingUpCodes = map[model.Code]string{
 	0xc0000602: "", 0xc0000417: fastFailReasons[5], 0x40000015: fastFailReasons[7], 0xc0000420: "an assertion failed",
+	0xc000027b: "nothing handled a Windows Runtime error",
 	0x80131623: "Environment.FailFast was called", 0x80131506: "!the .NET runtime found its own state corrupt",
 }
 
@@ -49,7 +50,7 @@ func judgeFailFast(p *Pass, f *fault) {
 		return
 	case f.exception != nil && f.exception.Signal == "SIGABRT", unexplained && p.passesThrough(f, aborts) != 0:
 		reason = fastFailReasons[7]
-	case listed, f.code == codeFastFail, f.is(0x139), f.context != nil && isFastFail(f.context), unexplained && line != 0:
+	case listed, f.code == codeFastFail, f.is(0x139), f.context != nil && isFastFail(f.context), line != 0 && (unexplained || f.lead == nil && f.bugcheck == nil && f.code != codeAccessViolation):
 	default:
 		return
 	}

@@ -169,15 +169,29 @@ const (
 	fatalSign
 )
 
+// trustedFrame returns the first frame in the set whose name can be believed, or -1. With
+// only exports for symbols, a name far from its function's start is just the nearest
+// one. And a program's own Abort or Terminate is not the C runtime's.
+func (x *faultFinder) trustedFrame(stack *model.Stack, set *knowledge.FrameSet) int {
+	const largestRoutine = 0x1000
+	for i := x.frames.First(stack, set); i >= 0; i = x.frames.Next(stack, set, i+1) {
+		s := stack.Sites[i]
+		if s.Offset.Value < largestRoutine && s.Function != "Abort" && s.Function != "Terminate" {
+			return i
+		}
+	}
+	return -1
+}
+
 func (x *faultFinder) signOn(stack *model.Stack) stackSign {
-	has := func(set *knowledge.FrameSet) bool { return x.frames.Has(stack, set) }
+	has := func(set *knowledge.FrameSet) bool { return x.trustedFrame(stack, set) >= 0 }
 	atTop := func(set *knowledge.FrameSet) bool {
-		i := x.frames.First(stack, set)
+		i := x.trustedFrame(stack, set)
 		return i >= 0 && x.frames.Telling(stack, 0) > i
 	}
 	sites := stack.Sites
 	switch {
-	case has(bugchecking), has(knowledge.Reporting), has(knowledge.CookieChecks), has(knowledge.HeapFailure), has(knowledge.GivingUp) && atTop(knowledge.GivingUp):
+	case has(bugchecking), has(knowledge.Reporting), has(knowledge.CookieChecks), has(knowledge.HeapFailure), atTop(knowledge.GivingUp):
 		return fatalSign
 	case has(knowledge.UserDispatch) && !has(knowledge.Catching), atTop(cppThrow), atTop(knowledge.ManagedThrow), atTop(handleChecks):
 		return raisedSign

@@ -61,6 +61,14 @@ func (f *fault) complaints() []Evidence {
 	return cite(lines...)
 }
 
+// heapSaid quotes the debug heap's message, if it adds anything to the code.
+func (f *fault) heapSaid() string {
+	if f.heap == nil || f.heap.Message == "" || strings.Contains(f.heap.Message, codeHeapCorruption.String()) {
+		return ""
+	}
+	return "The heap said: " + words.Shorten(f.heap.Message, maxMessage)
+}
+
 // damagedAddress is the block that was complained of, or else the address that was touched, or zero.
 func (f *fault) damagedAddress() model.Address {
 	if block, _ := f.arg(knowledge.ArgBlock); block.Known {
@@ -129,9 +137,7 @@ func judgeHeapCorruption(p *Pass, f *fault) {
 		v.Details = append(v.Details, victimNote("heap")+" Page heap stops at the write itself: "+pageHeap)
 	}
 	v.Summary, v.Next = joinWords(": ", "Heap corruption", what), []Command{"!heap -s -v"}
-	if f.heap != nil && f.heap.Message != "" && !strings.Contains(f.heap.Message, "c0000374") {
-		v.Details = append([]string{"The heap said: " + f.heap.Message}, v.Details...)
-	}
+	v.Details = slices.Insert(v.Details, 0, f.heapSaid())
 	if at := f.damagedAddress(); at >= nullRegion && !v.weak {
 		v.Subjects, v.Next = []Subject{{Kind: MemorySubject, Address: at}}, []Command{Commandf("!heap -x %s", at), Commandf("!heap -p -a %s", at)}
 	}

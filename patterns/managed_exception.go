@@ -25,9 +25,12 @@ and ThreadAbort exceptions in every heap. ASP.NET aborts a thread at each redire
 
 const maxMessage = 200
 
+// threadAbort is how ASP.NET ends a request early, so it is on many a healthy thread.
+const threadAbort = "System.Threading.ThreadAbortException"
+
 func findManagedExceptions(p *Pass) {
 	eachFault(judgeManagedException)(p)
-	printed := map[string]bool{"System.Threading.ThreadAbortException": true}
+	printed := map[string]bool{threadAbort: true}
 	for _, e := range p.Target.Crash.Managed {
 		printed[e.Type] = true
 	}

@@ -99,7 +99,7 @@ func judgeUseAfterFree(p *Pass, f *fault) {
 		}
 	case f.isKind(0x13a, 0xb), f.verifier != nil && f.verifier.Code == changedAfterFree,
 		f.heap != nil && (f.heap.Kind == "HEAP_FAILURE_USAGE_AFTER_FREE" || strings.Contains(f.heap.Message, "after it was freed")):
-		v.Summary, v.victim, v.Details, v.Evidence = "A block was written to after it was freed", true, []string{victimNote("block")}, f.complaints()
+		v.Summary, v.victim, v.Details, v.Evidence = "A block was written to after it was freed", true, []string{f.heapSaid(), victimNote("block")}, f.complaints()
 	default:
 		return
 	}

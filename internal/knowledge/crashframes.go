@@ -22,7 +22,7 @@ const (
 
 	cookieChecks = `report_gsfailure RTC_StackFailure stack_chk_fail`
 
-	givingUp = `abort terminate std::terminate invoke_watson RaiseFailFastException RtlFailFast* EEPolicy::HandleFatalError System.Environment.FailFast
+	givingUp = `abort terminate std::terminate invoke_watson RaiseFailFastException RtlFailFast* RoFailFastWithErrorContext* EEPolicy::HandleFatalError System.Environment.FailFast
 		SystemNative::GenericFailFast report_rangecheckfailure RtlpHandleInvalidUserCallTarget purecall`
 
 	heapFailure = `RtlpHeapHandleError RtlpHpHeapHandleError RtlpLogHeapFailure RtlpReportHeapFailure RtlpBreakPointHeap AVrfpDphReportCorruptedBlock
@@ -91,7 +91,7 @@ var (
 	allocatorInsides = Frames(heapInsides, poolInsides, "RtlRbInsertNode* RtlRbRemoveNode")
 
 	// handovers start work that has nothing to do with the frames beneath them.
-	handovers = Frames(`KiInterruptDispatch* KiInterruptSubDispatch* KiChainedDispatch* KiCallInterruptServiceRoutine KiIpiInterrupt* KiNmiInterrupt* KiMcheckAbort
+	handovers = Frames(`KiInterruptDispatch* KiInterruptSubDispatch* KiChainedDispatch* KiCallInterruptServiceRoutine KiIpiInterrupt* KiNmiInterrupt* KiMcheckAbort KiPageFault* KiTrap0E
 		KiExecuteAllDpcs KiRetireDpcList KiDeliverApc KiSystemService KiSystemServiceCopyEnd* KiSystemServicePostCall KiSystemServiceExit KiFastCallEntry* KiUserApcDispatch*
 		DispatchMessage* IsDialogMessage* NtUserGetMessage NtUserPeekMessage GetMessageW GetMessageA PeekMessageW PeekMessageA DialogBox2 CoreMessaging!*DispatchLoop*
 		RtlExitUserProcess LdrShutdownProcess exit_or_terminate_process common_exit`)

@@ -1,0 +1,2 @@
+about: A deep recursion that reaches the thread's start.
+silent: [stack-overflow]

@@ -1,0 +1,3 @@
+about: Each thread's last exception is only a warning, and an aborted request is none.
+findings:
+  - {pattern: managed-exception, severity: warning, signature: System.TimeoutException, says: [System.TimeoutException], next: "!pe -nested"}
