@@ -15,6 +15,8 @@ type bugcheckState struct {
 	heading *model.Bugcheck
 	// codeLine is the last line that gave the code, or zero when that code was no crash.
 	codeLine model.Line
+	// verifier is set when the heading and its arguments are those of Application Verifier.
+	verifier *model.VerifierStop
 }
 
 func bugcheckGrammars() []*grammar {
@@ -119,7 +121,7 @@ func (g *bugcheckArguments) apply(a *assembler, l *line) bool {
 	return a.inFault()
 }
 
-// bugcheckHeading starts !analyze's account of a bugcheck.
+// bugcheckHeading starts !analyze's account of a bugcheck, or of a verifier stop.
 //
 //	DRIVER_POWER_STATE_FAILURE (9f)
 type bugcheckHeading struct {
@@ -132,9 +134,17 @@ func (g *bugcheckHeading) apply(a *assembler, l *line) bool {
 	if !strings.Contains(name, "_") || name != strings.ToUpper(name) {
 		return false
 	}
+	if stop, ok := strings.CutPrefix(name, "APPLICATION_VERIFIER_"); ok {
+		a.enterAnalysis(l)
+		a.crash.bugcheck = bugcheckState{verifier: a.addVerifierStop(g.Code.code(l), strings.ReplaceAll(strings.ToLower(stop), "_", " "), l)}
+		return true
+	}
 	b := model.Bugcheck{Line: l.number, Code: g.Code.code(l), Name: name}
 	if listed := knowledge.BugcheckName(b.Kind()); listed == "" || !strings.HasPrefix(name, listed) {
-		a.crash.bugcheck.heading = &b
+		// Codes get renamed, but only a kernel's log is taken at its word for that.
+		if listed == "" || a.target.Mode == model.KernelMode {
+			a.crash.bugcheck.heading = &b
+		}
 		return false
 	}
 	a.enterAnalysis(l)
@@ -157,7 +167,9 @@ func (g *bugcheckArgument) apply(a *assembler, l *line) bool {
 		a.enterAnalysis(l)
 		a.setBugcheck(*heading, l)
 	}
-	if a.inFault() {
+	if stop := a.crash.bugcheck.verifier; stop != nil && a.in(analysisBlock) {
+		addVerifierArgument(stop, g.Value.hex(l), g.Note.text(l))
+	} else if a.inFault() {
 		a.setArgument(int(g.Name[len(g.Name)-1]-'1'), g.Value, g.Note.text(l), l)
 	}
 	return a.inFault()

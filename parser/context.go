@@ -172,9 +172,9 @@ type memoryOperand struct {
 // disassembly, unless it shows the value of a memory operand.
 //
 //	00007ff6`6d771101 c7032a000000    mov     dword ptr [rbx],2Ah ds:00000000`00000000=????????
-//	00000000`00000000 ??              ???
+//	001b:00000000 ??              ???
 type instructionLine struct {
-	Address  column          `parser:"@@"`
+	Address  column          `parser:"(Num ':')? @@"`
 	Unknown  bool            `parser:"( @'??' '??'"`
 	Mnemonic word            `parser:"| Num @@"`
 	Operands []piece         `parser:"((?! ('ds' | 'ss' | 'es' | 'cs' | 'fs' | 'gs') ':' Num (':' Num)? '=') @@)*"`

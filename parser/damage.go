@@ -168,10 +168,27 @@ type verifierStopLine struct {
 
 func (g *verifierStopLine) apply(a *assembler, l *line) bool {
 	a.enter(verifierBlock)
-	a.sawMode(model.UserMode)
-	a.crash.verifier = &model.VerifierStop{Line: l.number, Code: g.Code.code(l), Message: g.Message.text(l)}
-	a.target.Crash.VerifierStops = append(a.target.Crash.VerifierStops, a.crash.verifier)
+	a.crash.verifier = a.addVerifierStop(g.Code.code(l), g.Message.text(l), l)
 	return true
+}
+
+// addVerifierStop adds a stop, unless this is !analyze repeating the last one.
+func (a *assembler) addVerifierStop(code model.Code, message string, l *line) *model.VerifierStop {
+	a.sawMode(model.UserMode)
+	crash := &a.target.Crash
+	if last := len(crash.VerifierStops) - 1; last < 0 || crash.VerifierStops[last].Code != code || !a.in(analysisBlock) {
+		crash.VerifierStops = append(crash.VerifierStops, &model.VerifierStop{Line: l.number, Code: code, Message: message})
+	}
+	return crash.VerifierStops[len(crash.VerifierStops)-1]
+}
+
+// addVerifierArgument reports whether the stop had room for one more.
+func addVerifierArgument(stop *model.VerifierStop, value uint64, note string) bool {
+	room := len(stop.Args) < 4
+	if room {
+		stop.Args, stop.ArgNotes = append(stop.Args, value), append(stop.ArgNotes, note)
+	}
+	return room
 }
 
 // verifierArgument is one of the stop's four parameters.
@@ -183,12 +200,7 @@ type verifierArgument struct {
 }
 
 func (g *verifierArgument) apply(a *assembler, l *line) bool {
-	stop := a.crash.verifier
-	if !a.in(verifierBlock) || len(stop.Args) == 4 {
-		return false
-	}
-	stop.Args, stop.ArgNotes = append(stop.Args, g.Value.hex(l)), append(stop.ArgNotes, g.Note.text(l))
-	return true
+	return a.in(verifierBlock) && addVerifierArgument(a.crash.verifier, g.Value.hex(l), g.Note.text(l))
 }
 
 // poolPageLine starts !pool, or is !poolval's verdict.

@@ -74,8 +74,13 @@ func judgeInvalidPointer(p *Pass, f *fault) {
 	if irql, _ := f.arg(knowledge.ArgIRQL); irql.Known {
 		v.Summary = fmt.Sprintf("Invalid or paged-out memory: %s at IRQL %d", f.attempt(), irql.Value)
 	}
-	if v.Next = []Command{Commandf("!address %s", f.touched.Value)}; p.Target.Mode == model.KernelMode {
+	switch top := f.touched.Value >> 48; {
+	case top != 0 && top != 0xffff, f.touched.Value == ^model.Address(0):
+		// No page can have such an address, so there is nothing to look up.
+	case p.Target.Mode == model.KernelMode:
 		v.Next = []Command{Commandf("!pte %s", f.touched.Value), Commandf("!pool %s", f.touched.Value)}
+	default:
+		v.Next = []Command{Commandf("!address %s", f.touched.Value)}
 	}
 	p.reportFault(f, v)
 }

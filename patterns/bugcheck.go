@@ -112,10 +112,28 @@ func (f *fault) arguments() string {
 	return "Arguments: " + strings.Join(parts, ", ") + "."
 }
 
+// argumentThread returns the thread that an argument points to, or nil.
+func (f *fault) argumentThread() *model.Thread {
+	address, _ := f.arg(knowledge.ArgThread)
+	return f.stop.Thread(model.ThreadRef{Address: model.Address(address.Value)})
+}
+
+// linkNamedThread folds a bugcheck that only noticed a stuck thread beneath that thread's
+// hang. 0x9F has a story of its own, through its IRP.
+func linkNamedThread(p *Pass) {
+	if p.Stop != p.Target.LastStop() {
+		return
+	}
+	for _, f := range faults.of(p) {
+		if t := f.argumentThread(); t != nil && f.facts.Bystander && !f.is(0x9f) {
+			p.Link(p.hangOf(t), f.lead)
+		}
+	}
+}
+
 // namedThread says what the thread that an argument points to is doing, if the log shows it.
 func (p *Pass) namedThread(f *fault) string {
-	address, _ := f.arg(knowledge.ArgThread)
-	t := f.stop.Thread(model.ThreadRef{Address: model.Address(address.Value)})
+	t := f.argumentThread()
 	if t == nil || t.Doing() == nil {
 		return ""
 	}

@@ -1,6 +1,7 @@
 package patterns
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dumpscan/dumpscan/internal/knowledge"
@@ -53,15 +54,11 @@ func judgeCppException(p *Pass, f *fault) {
 	if f.doubt != "" {
 		v.Summary = "C++ exception"
 	}
-	for _, thrower := range standardThrowers {
-		if p.frameIn(f, thrower.frames) > throw {
-			v.Summary, v.Subjects = v.Summary+" "+thrower.thrown, []Subject{{Kind: TypeSubject, Name: thrower.thrown}}
-			break
-		}
+	if thrown := p.thrownType(f, throw); thrown != "" {
+		v.Summary, v.Subjects = v.Summary+" "+thrown, []Subject{{Kind: TypeSubject, Name: thrown}}
 	}
-	v.Summary += ", thrown"
-	if p.suspectOf(f).site == nil {
-		v.Summary = strings.TrimSuffix(v.Summary, ", thrown")
+	if p.suspectOf(f).site != nil {
+		v.Summary += ", thrown"
 	}
 	if v.Next = []Command{".exr -1"}; f.code == codeCppException && f.exception != nil && f.exception.Parameter(1).Known {
 		object := model.Address(f.exception.Parameters[1])
@@ -69,6 +66,24 @@ func judgeCppException(p *Pass, f *fault) {
 		v.Next = []Command{Commandf("dps %s L2", object), Commandf("dpa %s L2", object)}
 	}
 	p.reportFault(f, v)
+}
+
+// thrownType names the exception's class by the helper that threw it, or else by the
+// decorated name in ProcDump's comment: ".?AVruntime_error@std@@".
+func (p *Pass) thrownType(f *fault, throw int) string {
+	for _, thrower := range standardThrowers {
+		if p.frameIn(f, thrower.frames) > throw {
+			return thrower.thrown
+		}
+	}
+	_, decorated, _ := strings.Cut(commentWith(p.Target, "e06d7363").Value, "?A")
+	name, _, found := strings.Cut(decorated, "@@")
+	if !found || name == "" || strings.Contains(name, "?") {
+		return "" // a template's name needs a real undecorator
+	}
+	scopes := strings.Split(name[1:], "@")
+	slices.Reverse(scopes)
+	return strings.Join(scopes, "::")
 }
 
 // isOnlyPlumbing reports whether no frame from from up to end does work of its own.

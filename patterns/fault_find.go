@@ -60,6 +60,9 @@ func (x *faultFinder) fromExceptions() {
 		f := &fault{stop: e.Stop}
 		f.takeException(e)
 		x.takeAnalysis(f)
+		if commentWith(x.Target, "first chance exception").Line != 0 {
+			f.doubt = "The dump's comment says that it was written at the first chance, so a handler may have taken it."
+		}
 		if x.findTrace(f); e.Code != codeBreakpoint || x.isHardBreakpoint(f) {
 			x.add(f)
 		}

@@ -3,6 +3,7 @@ package patterns
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dumpscan/dumpscan/internal/knowledge"
@@ -156,5 +157,21 @@ func (x *faultFinder) readInstruction(f *fault) {
 		f.access, f.touched, f.touchedLine = access, model.Some(address), c.Instruction.Line
 	} else if bad && f.access == "" {
 		f.access = access
+	} else if address, access, ok := loadOrStore(c); ok && !f.touched.Known && f.code == codeAccessViolation {
+		f.access, f.touched, f.touchedLine = access, model.Some(address), c.Instruction.Line
 	}
+}
+
+// loadOrStore works out the address of an ARM64 "[base]" or "[base,#offset]", which the
+// debugger does not print. A trap frame lacks too many registers for that.
+func loadOrStore(c *model.Context) (model.Address, model.Access, bool) {
+	i := c.Instruction
+	access := map[string]model.Access{"ld": model.ReadAccess, "st": model.WriteAccess}[i.Mnemonic[:min(2, len(i.Mnemonic))]]
+	parts := addressRegisters(i)
+	if access == "" || len(parts) == 0 || len(parts) > 2 || c.Source == model.TrapContext || strings.Contains(i.Operands, "#-") {
+		return 0, "", false
+	}
+	base, ok := c.Register(parts[0])
+	offset, err := strconv.ParseUint(append(parts, "0")[1], 0, 64)
+	return model.Address(base.Value + offset), access, ok && err == nil && parts[0][0] == 'x'
 }

@@ -48,7 +48,7 @@ func (p *Pass) reportFault(f *fault, v verdict) *Finding {
 		v.Confidence = cmp.Or(v.Confidence, Likely)
 		v.Details = append(v.Details, "The debugger stopped at the first chance, so a handler may yet take it; gn shows whether one does.")
 	}
-	v.Signature = joinWords(": ", v.kind, s.signature)
+	v.Signature = cmp.Or(joinWords(": ", v.kind, s.signature), "no frame")
 	if process, ok := p.analysisOf(f).Field("PROCESS_NAME"); ok && s.signature == "" && f.bugcheck == nil {
 		v.Signature = joinWords(": ", v.kind, imageKey(process.Value))
 	}
@@ -132,7 +132,7 @@ func (p *Pass) faultCommands(f *fault, s *suspect) (next []Command) {
 	case f.context != nil && f.context.Source == model.RecordContext && f.context.Record != 0:
 		next = append(next, Commandf(".cxr %s; kv", f.context.Record))
 	case f.bugcheck != nil:
-	case f.exception != nil && f.exception.Chance == "":
+	case f.exception != nil && f.exception.Event && f.exception.Chance == "":
 		next = append(next, ".ecxr; kv")
 	}
 	if _, verbose := p.analysisOf(f).Field("STACK_TEXT"); !verbose && !p.Target.DotnetDump && (f.managed == nil || f.exception != nil) {

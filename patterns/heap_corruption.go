@@ -154,7 +154,7 @@ func (p *Pass) heapDamageKind(f *fault) string {
 	case f.verifier != nil && f.verifier.Code == alreadyFreed, strings.Contains(bucket.Value, "DOUBLE_FREE"):
 		return doubleFree
 	case f.verifier != nil:
-		return strings.ToLower(strings.TrimRight(f.verifier.Message, ". "))
+		return strings.TrimPrefix(strings.ToLower(strings.TrimRight(f.verifier.Message, ". ")), "heaps ")
 	case f.heap != nil && strings.Contains(f.heap.Message, "past requested size"):
 		return heapFailures["BUFFER_OVERRUN"]
 	}

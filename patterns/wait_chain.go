@@ -54,6 +54,7 @@ func findWaitChains(p *Pass) {
 	}
 	noteUnplacedWaiters(p, g)
 	noteUnansweredCalls(p, g)
+	linkNamedThread(p)
 }
 
 // crashOf returns the finding about an exception that the thread is handling, or nil.

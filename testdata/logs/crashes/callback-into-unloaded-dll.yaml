@@ -1,4 +1,4 @@
 about: A timer calls into a DLL that has gone.
 silent: [invalid-pointer]
 findings:
-  - {pattern: unloaded-module, severity: error, signature: spellchk, blame: spellchk.dll, says: [Code ran], next: ".reload /unl spellchk.dll"}
+  - {pattern: unloaded-module, severity: error, signature: spellchk, blame: spellchk.dll, says: [after it was unloaded, ntdll!TppTimerpExecuteCallback], next: ".reload /unl spellchk.dll"}

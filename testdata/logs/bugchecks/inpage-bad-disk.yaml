@@ -1,0 +1,4 @@
+about: The disk failed the read.
+findings:
+  - {pattern: hardware-error, severity: error, signature: disk, says: ["A disk failed to read a page, with status c0000185"], next: "!blackboxntfs"}
+  - {pattern: bugcheck, severity: error, signature: 7a, caused_by: hardware-error}
