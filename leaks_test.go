@@ -53,6 +53,8 @@ func TestLeaksAndShortages(t *testing.T) {
 		{"idle workers", "0:000> ~*k\n" + userThreads(0, 300, idle...), "thread-leak", ""},
 		{"too many idle workers", "0:000> ~*k\n" + userThreads(0, 600, idle...), "thread-leak", "600 threads"},
 		{"threads behind a lock", "0:000> ~*k\n" + userThreads(0, 600, queued...), "thread-leak", ""},
+		{"managed threads", "ThreadCount: 912\nUnstartedThread: 2\nBackgroundThread: 880\nDeadThread: 10\n", "thread-leak", "900 threads"},
+		{"dead managed threads", "ThreadCount: 912\nUnstartedThread: 2\nBackgroundThread: 20\nDeadThread: 880\n", "thread-leak", ""},
 		{"ended threads", kernelProcess("relay.exe") + rows(0, 220, endedThread), "thread-leak", "220 of them have ended"},
 		{"a database server's threads", kernelProcess("sqlservr.exe") + rows(0, 600, strings.Replace(endedThread, "TERMINATED", "WAIT", 1)), "thread-leak", ""},
 
@@ -62,6 +64,7 @@ func TestLeaksAndShortages(t *testing.T) {
 		{"three zombies", rows(0, 3, exitedProcess), "zombie-processes", "info"},
 		{"zombies in a handle table", rows(1, 8, exitedProcess) + "kd> !handle 0 3 b14 Process\n" + kernelProcess("watcher.exe") +
 			rows(1, 8, "0%[1]d04: Object: 88%05[1]x0  GrantedAccess: 001f0fff Entry: e1a41008\nObject: 88%05[1]x0  Type: (8a7c1e70) Process\n"), "zombie-processes", "watcher.exe (pid b14) holds handles to 8"},
+		{"zombies in !vm", "06d4 scheduler.exe 84176 Kb 1880 Kb 0 Kb\n" + rows(0x100, 40, "%04x ping.exe 60 Kb 0 Kb 0 Kb\n"), "zombie-processes", "40 processes have exited"},
 		{"commit that cannot be read", "kd> !vm\n" + rows(0x100, 40, "%04x svchost.exe 0 ( 0 Kb)\n"), "zombie-processes", ""},
 
 		{"traced handles", handleDiff + rows(1, 25, openedHandle), "handle-leak", "relay!Settings::Read opened 25 handles"},
@@ -81,6 +84,8 @@ func TestLeaksAndShortages(t *testing.T) {
 
 		{"digits grouped with dots", "7f3c1a2b5a90 1.812.440 858.495.680 Quay.Invoice\n", "managed-leak", "1,812,440 instances of Quay.Invoice take 819 MB"},
 		{"digits grouped with blanks", "7f3c1a2b5a90 1\u00a0812\u00a0440 858\u00a0495\u00a0680 Quay.Invoice\n", "managed-leak", "1,812,440 instances of Quay.Invoice take 819 MB"},
+		{"psscor's columns", "MT Count TotalSize Change Class Name\n0x1a2b5a90 1,812,440 858,495,680 4,100 Quay.Invoice\n", "managed-leak", "1,812,440 instances of Quay.Invoice take 819 MB"},
+		{"a short method table", "MT Count TotalSize Class Name\n9b5a90 1812440 858495680 Quay.Invoice\n", "managed-leak", "take 819 MB"},
 		{"a filtered heap", "0:000> !dumpheap -stat -type Invoice\nMT Count TotalSize Class Name\n1a2b5a90 812440 158495680 Quay.Invoice\n", "managed-leak", ""},
 		{"finalizable objects", "Statistics for all finalizable objects (including all objects ready for finalization):\nMT Count TotalSize Class Name\n1a2b5a90 1812440 158495680 Quay.Invoice\n", "managed-leak", ""},
 		{"a root on a stack", "1a2b5a90 1812440 58495680 Quay.Invoice\n0:000> !gcroot 02a12d80\nThread 1a2c:\n0023e8d0 002d01f5 Quay.Program.Main(System.String[])\nebp+20: 0023e8f0\n-> 02a12d68 Quay.Ledger\n" +
@@ -93,6 +98,7 @@ func TestLeaksAndShortages(t *testing.T) {
 		{"pool left by a session", "BugCheck AB, {5, 1a40, 0, 3}\n", "session-pool", "Session 5 ended with 6.6 KB of paged"},
 
 		{"no system PTEs", "BugCheck 3F, {0, 11, 1c, 8ad1}\n", "insufficient-memory", "ran out of system PTEs"},
+		{"a read that lacked pool", "BugCheck 7A, {c0384a10, c000009a, e1284c20, 2b41c860}\n", "insufficient-memory", "STATUS_INSUFFICIENT_RESOURCES"},
 		{"!sysptes", "kd> !sysptes\nfree blocks: 18   total free: 1302    largest free block: 44\n", "insufficient-memory", "Only 1,302"},
 		{"!memusage", "Zeroed: 12 ( 48 kb)\nFree: 4 ( 16 kb)\nStandby: 2100 ( 8400 kb)\nActive/Valid: 1040000 (4160000 kb)\nTOTAL: 1042116 (4168464 kb)\n", "insufficient-memory", "8.3 MB of 4 GB"},
 		{"a page file that can grow", "Page File: \\??\\C:\\pagefile.sys\nCurrent: 1048576 Kb Free Space: 40112 Kb\nMinimum: 1048576 Kb Maximum: 9437184 Kb\n" +
@@ -105,6 +111,8 @@ func TestLeaksAndShortages(t *testing.T) {
 			"insufficient-memory", "throw_std_bad_alloc"},
 
 		{"two threads far ahead", "User Mode Time\n3:1a2c 0 days 0:04:12.140\n4:1a30 0 days 0:04:10.000\n0:fe4 0 days 0:00:01.203\n", "spiking-thread", "Also busy: thread 4 (1a30)"},
+		{"two processes in one paste", "User Mode Time\n3:1a2c 0 days 0:04:12.140 \"pump\"\n0:fe4 0 days 0:00:01.203\nUser Mode Time\n0:b10 0 days 0:00:00.015\n", "spiking-thread", "3 (1a2c)"},
+		{"two dumps in one paste", rows(4, 2, "User Mode Time\n3:1a2c 0 days 0:0%d:12.140\n0:fe4 0 days 0:00:01.203\n"), "spiking-thread", "It used 1m between"},
 		{"ages alone", "0:000> !runaway 4\nElapsed Time\nThread Time\n0:fe4 0 days 9:00:01.203\n3:1a2c 0 days 0:00:12.140\n", "spiking-thread", ""},
 		{"a leader that is idle now", "User Mode Time\n3:10003 0 days 0:04:12.140\n0:fe4 0 days 0:00:01.203\n" + userThreads(3, 1, idle...), "spiking-thread", ""},
 	}

@@ -32,6 +32,8 @@ type Memory struct {
 	HandleTables []*HandleTable
 	// HandleTraces holds the output of !htrace -diff.
 	HandleTraces []*HandleTrace
+	// ManagedThreads is the number of live .NET threads, by the heading of the last !threads.
+	ManagedThreads Figure
 	// PageTables holds physical pages shown by !dd, !dq or !ptov.
 	PageTables []*PageTable
 }

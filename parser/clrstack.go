@@ -218,13 +218,17 @@ func (g *managedThreadRow) apply(a *assembler, l *line) bool {
 //
 //	ThreadCount:      21
 type managedThreadsDetail struct {
-	Count num  `parser:"'ThreadCount' ':' @@"`
-	Rest  tail `parser:"| ('UnstartedThread' | 'BackgroundThread' | 'PendingThread' | 'DeadThread' | 'Hosted' 'Runtime' | 'Lock' EOF | 'PreEmptive' | 'DBG'? 'ID' 'OSID') @@?"`
+	Count  num  `parser:"'ThreadCount' ':' @@"`
+	Absent num  `parser:"| ('UnstartedThread' | 'DeadThread') ':' @@"`
+	Rest   tail `parser:"| ('BackgroundThread' | 'PendingThread' | 'Hosted' 'Runtime' | 'Lock' EOF | 'PreEmptive' | 'DBG'? 'ID' 'OSID') @@?"`
 }
 
-func (g *managedThreadsDetail) apply(a *assembler, _ *line) bool {
-	if g.Count.ok() {
+func (g *managedThreadsDetail) apply(a *assembler, l *line) bool {
+	if live := &a.target.Memory.ManagedThreads; g.Count.ok() {
 		a.enter(managedThreadsBlock)
+		*live = figure(l, uint64(g.Count.count(l)))
+	} else if a.in(managedThreadsBlock) {
+		live.Value -= min(live.Value, g.Absent.decimal(l))
 	}
 	return a.in(managedThreadsBlock)
 }

@@ -76,9 +76,13 @@ type runawayRow struct {
 	Number short `parser:"(@@ ':')?"`
 	TID    num   `parser:"@@"`
 	Time   clock `parser:"@@"`
+	Remark tail  `parser:"@@?"`
 }
 
 func (g *runawayRow) apply(a *assembler, l *line) bool {
+	if g.Remark.ok() && !g.Time.Days.ok() {
+		return false // a line with a time of day
+	}
 	if !a.in(runawayBlock) {
 		// With its heading cut off, a table is the default one unless flags asked for another.
 		if c, _ := a.command("!runaway"); !g.Number.ok() || !g.Time.Days.ok() || len(c.Args) > 0 {

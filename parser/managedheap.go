@@ -61,7 +61,7 @@ func (a *assembler) startManagedHeap(l *line) {
 //	MT    Count    TotalSize Class Name
 //	Statistics for all finalizable objects (including all objects ready for finalization):
 type typeStatsHeading struct {
-	Other tail `parser:"'MT' 'Count' 'TotalSize' 'Class' 'Name' | 'Statistics' 'for' 'all' 'finalizable' @@"`
+	Other tail `parser:"'MT' 'Count' 'TotalSize' 'Change'? 'Class' 'Name' | 'Statistics' 'for' 'all' 'finalizable' @@"`
 }
 
 func (g *typeStatsHeading) apply(a *assembler, l *line) bool {
@@ -79,7 +79,7 @@ func (g *typeStatsHeading) apply(a *assembler, l *line) bool {
 //	00007ffb0f634158      158    251802384 System.Int32[]
 //	7ffb0f634158    1,158    251,802,384 System.Collections.Generic.List<Shop.Order>
 type typeStatsRow struct {
-	MethodTable column    `parser:"@@"`
+	MethodTable num       `parser:"@@"`
 	Numbers     []grouped `parser:"@@ @@+"`
 	Name        tail      `parser:"(?= Word | Dotted | Text | Symbol | '<') @@"`
 }
@@ -98,6 +98,10 @@ func (g *typeStatsRow) figures(l *line) (count, size uint64, ok bool) {
 		if gap := l.spans[first].start - l.spans[first-1].end; countOK && sizeOK && total >= n*smallestObject && gap >= widest {
 			count, size, ok, widest = n, total, true, gap
 		}
+	}
+	if !ok && len(g.Numbers) == 3 {
+		// The psscor extensions add a column for the change since the last run.
+		return (&typeStatsRow{Numbers: g.Numbers[:2]}).figures(l)
 	}
 	return count, size, ok
 }
@@ -121,7 +125,7 @@ func (g *typeStatsRow) apply(a *assembler, l *line) bool {
 	if a.in(otherTypesBlock) {
 		return true
 	}
-	if !a.in(managedHeapBlock) && (a.in(foreignBlock) || a.otherStatistics() || !free && !isTypeName(name)) {
+	if !a.in(managedHeapBlock) && (a.in(foreignBlock) || a.otherStatistics() || len(g.MethodTable.bytes(l)) < wideDigits || !free && !isTypeName(name)) {
 		return false
 	}
 	count, size, ok := g.figures(l)

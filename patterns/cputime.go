@@ -34,29 +34,55 @@ type threadLoad struct {
 	earlierLine      model.Line
 }
 
-// threadLoads holds the threads of the last listing of times, the busiest first.
-var threadLoads = &shared[[]threadLoad]{compute: func(p *Pass) []threadLoad {
-	samples := slices.DeleteFunc(slices.Clone(p.Target.CPU.Samples), func(s *model.CPUSample) bool {
-		return !slices.ContainsFunc(s.Threads, func(t model.ThreadTime) bool { return t.User.Known || t.Kernel.Known })
-	})
-	if len(samples) == 0 {
-		return nil
-	}
-	last, earlier := samples[len(samples)-1], map[model.ID]model.ThreadTime{}
-	for _, sample := range samples[:len(samples)-1] {
-		for _, t := range sample.Threads {
-			if sample.Stop != last.Stop {
-				earlier[t.Thread.TID] = t
+// processLoad is the threads of one process's last listing of times, the busiest first.
+type processLoad struct {
+	threads []threadLoad
+	// elided is set when rows were cut out of the listing.
+	elided bool
+}
+
+// processLoads has one entry, unless listings of several processes were pasted together.
+var processLoads = &shared[[]processLoad]{compute: func(p *Pass) (loads []processLoad) {
+	for _, samples := range samplesByProcess(p.Target.CPU.Samples) {
+		last, earlier := samples[len(samples)-1], map[model.ID]model.ThreadTime{}
+		for _, sample := range samples {
+			// A listing of the same dump again is not a later one.
+			if sample.Stop != last.Stop || sample.Threads[0].User != last.Threads[0].User {
+				for _, t := range sample.Threads {
+					earlier[t.Thread.TID] = t
+				}
 			}
 		}
+		threads := make([]threadLoad, len(last.Threads))
+		for i, t := range last.Threads {
+			threads[i] = p.loadOf(t, last.Stop, earlier[t.Thread.TID])
+		}
+		loads = append(loads, processLoad{largestFirst(threads, threadLoad.Used), last.Elided})
 	}
-	loads := make([]threadLoad, len(last.Threads))
-	for i, t := range last.Threads {
-		loads[i] = p.loadOf(t, last.Stop, earlier[t.Thread.TID])
-	}
-	slices.SortStableFunc(loads, func(a, b threadLoad) int { return cmp.Compare(b.Used(), a.Used()) })
 	return loads
 }}
+
+// samplesByProcess groups the listings that have a thread in common, and drops those of ages alone.
+func samplesByProcess(samples []*model.CPUSample) (groups [][]*model.CPUSample) {
+	places := map[model.ID]int{} // from 1
+	for _, sample := range samples {
+		place, timed := len(groups)+1, false
+		for _, t := range sample.Threads {
+			place, timed = cmp.Or(places[t.Thread.TID], place), timed || t.User.Known || t.Kernel.Known
+		}
+		if !timed {
+			continue
+		}
+		if place > len(groups) {
+			groups = append(groups, nil)
+		}
+		groups[place-1] = append(groups[place-1], sample)
+		for _, t := range sample.Threads {
+			places[t.Thread.TID] = place
+		}
+	}
+	return groups
+}
 
 func (p *Pass) loadOf(t model.ThreadTime, stop *model.Stop, before model.ThreadTime) threadLoad {
 	load := threadLoad{ThreadTime: t, thread: cmp.Or(stop.Thread(t.Thread), &model.Thread{ThreadRef: t.Thread}), life: t.Elapsed.Value, lifeLine: t.ElapsedLine}

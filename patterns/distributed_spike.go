@@ -28,11 +28,14 @@ threads, or have a member that is seen running. A group whose threads all wait f
 		{"busy_percent", 50, "Where ages are known, the group must add up to this much of one processor."},
 		{"gap_ratio", 4, "Where they are not, the last member stands clear with this many times the next thread's time."},
 	},
-	Run: findDistributedSpike,
+	Run: func(p *Pass) {
+		for _, process := range processLoads.of(p) {
+			findDistributedSpike(p, process.threads)
+		}
+	},
 }
 
-func findDistributedSpike(p *Pass) {
-	loads := threadLoads.of(p)
+func findDistributedSpike(p *Pass, loads []threadLoad) {
 	size := 0
 	for size < len(loads) && loads[size].Used() >= max(p.secondsThreshold("cpu_seconds"), loads[0].Used()/2) {
 		size++

@@ -44,7 +44,7 @@ func findIncompleteSessions(p *Pass) {
 		others := slices.DeleteFunc(slices.Clone(s.processes), func(process *model.Process) bool { return isImage(process, sessionStarters...) })
 		switch {
 		case !slices.ContainsFunc(s.processes, func(process *model.Process) bool { return isImage(process, "csrss.exe") }):
-		case len(others) == 0 && !s.isYoungerThan(time.Duration(p.Threshold("age_seconds"))*time.Second):
+		case len(others) == 0 && !s.isYoungerThan(p.secondsThreshold("age_seconds")):
 			reportIncompleteSession(p, s)
 		case len(others) == 1 && isImage(others[0], "LogonUI.exe"):
 			logonScreens = append(logonScreens, s)
@@ -74,7 +74,7 @@ func listedSessions(t *model.Target) []listedSession {
 }
 
 func isImage(process *model.Process, images ...string) bool {
-	return slices.ContainsFunc(images, func(image string) bool { return model.SameImage(process.Image, image) })
+	return isNamed(process.Image, images)
 }
 
 func (s listedSession) isYoungerThan(age time.Duration) bool {

@@ -128,6 +128,14 @@ func lastFailedAllocation(p *Pass) (failedAllocation, bool) {
 		resource := string(memoryBugchecks[b.Kind()])
 		return failedAllocation{fmt.Sprintf("Bugcheck 0x%s says that the machine ran out of %s", b.Code, resource), resource, []model.Line{b.Line}, []string{"bugcheck"}}, true
 	}
+	// The other bugchecks that carry a status have it first, or for a failed read second.
+	if b := crash.Bugcheck; b != nil && slices.Contains([]model.Code{0x1e, 0x3b, 0x77, 0x7a, 0x7e, 0x8e}, b.Kind()) {
+		for i, arg := range b.Args[:2] {
+			if status := model.Code(arg.Value); slices.Contains(memoryStatuses, status) && (i == 0 || b.Kind() == 0x77 || b.Kind() == 0x7a) {
+				return failedAllocation{fmt.Sprintf("Bugcheck 0x%s carries %s", b.Code, knowledge.StatusName(status)), status.String(), []model.Line{b.Line, b.ArgLines[i]}, []string{"bugcheck"}}, true
+			}
+		}
+	}
 	if failures := p.Target.Memory.ManagedFailures; len(failures) > 0 {
 		last := failures[len(failures)-1]
 		return failedAllocation{"The .NET runtime could not allocate " + words.Bytes(last.Requested), ".NET", []model.Line{last.Line, last.ReasonLine}, []string{"managed-exception"}}, true

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/model"
@@ -76,7 +75,7 @@ func programOf(t *model.Target) string {
 	if t.Snapshot != nil {
 		return t.Snapshot.Program()
 	}
-	if i := slices.IndexFunc(t.Modules, func(m *model.Module) bool { return strings.HasSuffix(strings.ToLower(m.Path), ".exe") }); i >= 0 {
+	if i := slices.IndexFunc(t.Modules, isProgram); i >= 0 {
 		return t.Modules[i].FileName()
 	}
 	return ""

@@ -35,22 +35,28 @@ page-zeroing threads are meant to use spare time. A busy thread in the dump of a
 		{"kernel_busy_percent", 2, "In a kernel log that gives the process's or machine's age, the time must also be this much of it."},
 	},
 	Run: func(p *Pass) {
-		findUserSpikes(p)
+		for _, process := range processLoads.of(p) {
+			findUserSpikes(p, process)
+		}
 		findKernelSpikes(p)
 	},
 }
 
-func findUserSpikes(p *Pass) {
-	loads := threadLoads.of(p)
-	leaders, spread := countLeaders(p, loads), p.Found("distributed-spike")
+func findUserSpikes(p *Pass, process processLoad) {
+	loads, leaders, spread := process.threads, countLeaders(p, process), map[model.ID]bool{}
+	for _, group := range p.Found("distributed-spike") {
+		for _, member := range group.Subjects {
+			spread[member.TID] = true
+		}
+	}
 	alike := map[string][]threadLoad{}
 	var order []string
 	for i, t := range loads {
 		share, timed := t.share()
 		enough := t.Used() >= p.secondsThreshold("cpu_seconds") || t.interval >= minInterval
 		switch spiking := timed && enough && 100*share >= p.Threshold("busy_percent") || !timed && i < leaders; {
-		case p.isIdleLoad(t) && t.interval < minInterval:
-		case spiking && (len(spread) == 0 || !namesThread(spread[0], map[model.ID]bool{t.Thread.TID: true})):
+		case spread[t.Thread.TID], p.isIdleLoad(t) && t.interval < minInterval:
+		case spiking:
 			var key string
 			if t.trace != nil {
 				key = p.workSignature(t.trace.Stack)
@@ -70,13 +76,14 @@ func findUserSpikes(p *Pass) {
 }
 
 // countLeaders returns how many threads, two at most, are far ahead of the rest.
-func countLeaders(p *Pass, loads []threadLoad) int {
+func countLeaders(p *Pass, process processLoad) int {
 	const most = 2 // more make a distributed spike
+	loads := process.threads
 	for n := 1; n <= min(most, len(loads)); n++ {
 		used, next := loads[n-1].Used(), time.Duration(0)
 		if n < len(loads) {
 			next = loads[n].Used()
-		} else if n > 1 || p.Target.CPU.LatestSample().Elided {
+		} else if n > 1 || process.elided {
 			return 0
 		}
 		if used >= p.secondsThreshold("long_cpu_seconds") && used.Seconds() >= p.Threshold("lead_ratio")*next.Seconds() ||

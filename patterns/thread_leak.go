@@ -116,6 +116,9 @@ func userThreadCrowd(p *Pass) threadCrowd {
 	case float64(highest.Number.Value) >= p.Threshold("threads"):
 		p.NotChecked(fmt.Sprintf("thread numbers reach %d, but the threads are not listed", highest.Number.Value), "!uniqstack")
 	}
+	if managed := p.Target.Memory.ManagedThreads; managed.Value > uint64(crowd.count) {
+		crowd.count, crowd.countLine = int(managed.Value), managed.Line
+	}
 	return crowd
 }
 

@@ -24,7 +24,7 @@ have no handles and no PEB, and are alive.`,
 	Needs:    []*Need{needProcesses},
 	Thresholds: []Threshold{
 		{"processes", 20, "This many in all are a warning."},
-		{"same_image", 5, "This many of one program are a warning."},
+		{"same_image", 5, "This many of one program are a warning, unless only !vm shows them."},
 		{"same_image_note", 3, "This many of one program are noted."},
 		{"process_objects", 5000, "Those noted are a warning when the Proc pool tag counts this many process objects."},
 	},
@@ -100,9 +100,14 @@ func findZombieProcesses(p *Pass) {
 	all, top := slices.Concat(groups...), groups[0]
 	f := Finding{Signature: imageKey(cmp.Or(top[0].Image, programOf(p.Target)))}
 	objects := poolTagNamed(p.Target, "Proc")
+	inferred := top[0].Address == 0 && p.Target.Mode == model.KernelMode
 	switch most := float64(len(top)); {
-	case float64(len(all)) >= p.Threshold("processes"), most >= p.Threshold("same_image"):
-	case most < p.Threshold("same_image_note"):
+	case float64(len(all)) >= p.Threshold("processes"):
+	case inferred && most >= p.Threshold("same_image"):
+		p.NotChecked(fmt.Sprintf("%d copies of %s have next to no commit, so they may have exited", len(top), top[0].Image), Commandf("!process 0 0 %s", top[0].Image), "!process 0 0")
+		return
+	case most >= p.Threshold("same_image"):
+	case inferred, most < p.Threshold("same_image_note"):
 		return
 	case float64(objects.NonPaged.Allocations) < p.Threshold("process_objects"):
 		f.Severity, f.Confidence = Info, Possible
@@ -110,7 +115,7 @@ func findZombieProcesses(p *Pass) {
 	f.Summary = fmt.Sprintf("%s exited but %s still in memory%s", words.Count(len(all), "process")+words.Agree(len(all), " has", " have"),
 		words.Agree(len(all), "is", "are"), zombiesByImage(groups))
 	describeZombies(&f, groups)
-	if top[0].Address == 0 && p.Target.Mode == model.KernelMode {
+	if inferred {
 		f.Confidence, f.Next = cmp.Or(f.Confidence, Likely), []Command{Commandf("!process 0 0 %s", top[0].Image), "!process 0 0"}
 		f.Details = append(f.Details, "!vm shows them with next to no commit, which no live process has.")
 	}

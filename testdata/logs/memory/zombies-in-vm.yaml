@@ -1,4 +1,3 @@
-about: Only the end of !vm is pasted, where exited processes have no commit.
-findings:
-  - {pattern: zombie-processes, severity: warning, confidence: likely, signature: ping.exe, says: [6 processes], next: "!process 0 0 ping.exe"}
-silent: [zombie-page-tables]
+about: Only the end of !vm is pasted, where a few processes with no commit may have exited.
+silent: [zombie-processes, zombie-page-tables]
+not_checked: {zombie-processes: "!process 0 0 ping.exe"}
