@@ -61,6 +61,7 @@ func TestLeaksAndShortages(t *testing.T) {
 		{"a thousand zombies", rows(0, 1000, exitedProcess), "zombie-page-tables", "at least 3.9 MB"},
 		{"fewer zombies", rows(0, 999, exitedProcess), "zombie-page-tables", ""},
 		{"zombies of many parents", rows(0, 30, exitedProcess), "zombie-processes", "no common parent"},
+		{"zombies beside a nameless handle leak", strings.ReplaceAll(rows(0, 6, exitedProcess), "ParentCid: 2000", "ParentCid: 104 \n") + "31204 Handles\n", "zombie-processes", "process 104"},
 		{"three zombies", rows(0, 3, exitedProcess), "zombie-processes", "info"},
 		{"zombies in a handle table", rows(1, 8, exitedProcess) + "kd> !handle 0 3 b14 Process\n" + kernelProcess("watcher.exe") +
 			rows(1, 8, "0%[1]d04: Object: 88%05[1]x0  GrantedAccess: 001f0fff Entry: e1a41008\nObject: 88%05[1]x0  Type: (8a7c1e70) Process\n"), "zombie-processes", "watcher.exe (pid b14) holds handles to 8"},
@@ -94,6 +95,8 @@ func TestLeaksAndShortages(t *testing.T) {
 		{"a pool row alone", "Klnb 2410220 771270400 0 0 UNKNOWN pooltag 'Klnb', please update pooltag.txt\n", "pool-leak", "tag Klnb holds 736 MB of nonpaged pool"},
 		{"a tag that ends in a number", "Tag Allocs Used Allocs Used\nKl 2 0 0 2410220 771270400\nAfdB 12 4096 0 0 Afd data buffer\n", "pool-leak", "tag Kl 2 holds 736 MB of paged pool"},
 		{"tags that leak together", "Tag Allocs Used Allocs Used\nKlnb 2410220 771270400 0 0\nMdl 2410901 462892992 0 0\n", "pool-leak", "Tag Mdl has as many allocations"},
+		{"more allocations than bytes", "Tag Allocs Used Allocs Used\nKlnb 2410220 4096 0 0\n", "pool-leak", ""},
+		{"a session's failures alone", "Session ID 3 @ f7a5d000:\n*** 12 Pool Allocation Failures ***\n", "session-pool", "Session 3 has run short of session pool, and 12 allocations"},
 		{"a large session", "Session ID 3 @ ffffb30043c6e000:\nPaged Pool Usage: 910448K\n", "session-pool", "Session 3 uses 889 MB"},
 		{"pool left by a session", "BugCheck AB, {5, 1a40, 0, 3}\n", "session-pool", "Session 5 ended with 6.6 KB of paged"},
 

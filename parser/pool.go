@@ -153,7 +153,7 @@ func describesPoolTag(text []byte) bool {
 func poolShare(l *line, cells []poolCell) model.PoolShare {
 	const wrapped = 1 << 31
 	share := model.PoolShare{Allocations: cells[0].Value.decimal(l), Bytes: cells[1].Value.decimal(l)}
-	if cells[0].Negative || cells[1].Negative || share.Allocations >= wrapped || share.Bytes >= maxSize || share.Allocations == 0 {
+	if cells[0].Negative || cells[1].Negative || share.Allocations >= wrapped || share.Bytes >= maxSize || share.Bytes < share.Allocations || share.Allocations == 0 {
 		return model.PoolShare{}
 	}
 	return share

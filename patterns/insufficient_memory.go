@@ -94,7 +94,7 @@ func describeAddressUse(t *model.Target, name string) (string, []Command) {
 		return "", []Command{"lm"}
 	case name == "Private":
 		return " (heaps, stacks and VirtualAlloc)", []Command{"!address -summary", "!heap -s"}
-	case name[0] != '<':
+	case !strings.HasPrefix(name, "<"):
 		return "", []Command{"!address"}
 	case isManaged(t):
 		return " (VirtualAlloc, which includes the .NET heap)", []Command{"!eeheap -gc", "!dumpheap -stat"}

@@ -115,8 +115,10 @@ func (s kernelShortage) judgePool(pool model.MemoryResource) bool {
 	// Fewer handles than this do not take enough pool to matter.
 	const heavy = 100000
 	s.linkFrom(shortage, func(leak *Finding) bool {
-		process := s.Target.Process(leak.Subjects[0].Address)
-		return len(shortage.causes) == 0 && process != nil && process.Handles.Value >= heavy
+		return len(shortage.causes) == 0 && slices.ContainsFunc(leak.Subjects, func(subject Subject) bool {
+			process := s.Target.Process(subject.Address)
+			return process != nil && process.Handles.Value >= heavy
+		})
 	}, "handle-leak")
 	return true
 }
@@ -244,9 +246,7 @@ func (s kernelShortage) reportWithLargestUser(f Finding) *Finding {
 	f.Evidence, f.Next = append(f.Evidence, cite(top.Line)...), append(f.Next, next)
 	shortage := s.Report(f)
 	s.linkFrom(shortage, func(leak *Finding) bool {
-		return slices.ContainsFunc(leak.Subjects, func(subject Subject) bool {
-			return subject == top.subject || subject.PID != 0 && subject.PID == top.subject.PID
-		})
+		return slices.Contains(leak.Subjects, top.subject) || namesProcess(leak, top.subject.PID)
 	}, "pool-leak", "thread-leak", "handle-leak")
 	s.linkFrom(shortage, nil, "zombie-page-tables")
 	return shortage

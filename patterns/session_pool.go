@@ -57,7 +57,9 @@ func findSessionPool(p *Pass) {
 	worst := sessions[0]
 	f := Finding{Confidence: Likely, Evidence: cite(worst.Line, worst.PagedPool.Line, worst.Failures.Line)}
 	f.Summary = fmt.Sprintf("Session %d uses %s of session pool", worst.ID, words.Bytes(sessionUse(worst)))
-	if limit.Value > 0 {
+	if sessionUse(worst) == 0 {
+		f.Summary = fmt.Sprintf("Session %d has run short of session pool", worst.ID)
+	} else if limit.Value > 0 {
 		f.Summary += fmt.Sprintf(", %s of its %s", percentOf(sessionUse(worst), limit.Value), words.Bytes(limit.Value))
 	}
 	if worst.Failures.Known() {
@@ -73,7 +75,7 @@ func findSessionPool(p *Pass) {
 	f.Next = []Command{Commandf("!session -s 0n%d", worst.ID), "!poolused c", Commandf("!sprocess 0n%d", worst.ID)}
 	for _, usage := range slices.Backward(p.Target.Memory.Pools) {
 		if usage.Session && len(usage.Tags) > 0 && (usage.SessionID == model.Some(worst.ID) || !usage.SessionID.Known && sessionBytes(usage) >= sessionUse(worst)/2) {
-			describeSessionTag(&f, usage, sessionUse(worst))
+			describeSessionTag(&f, usage, max(sessionUse(worst), sessionBytes(usage)))
 			f.Next = f.Next[2:]
 			break
 		}

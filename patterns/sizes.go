@@ -88,6 +88,11 @@ func isNamed(image string, images []string) bool {
 
 func memorySubject(name string) Subject { return Subject{Kind: MemorySubject, Name: name} }
 
+// namesProcess reports whether a finding is about the process with that id.
+func namesProcess(f *Finding, pid model.ID) bool {
+	return pid != 0 && slices.ContainsFunc(f.Subjects, func(s Subject) bool { return s.PID == pid })
+}
+
 // linkFrom makes a finding the consequence of each warning or error, of the given patterns, that passes the test.
 func (p *Pass) linkFrom(consequence *Finding, test func(*Finding) bool, patterns ...string) {
 	for _, cause := range p.Found(patterns...) {

@@ -123,12 +123,12 @@ func findZombieProcesses(p *Pass) {
 	if objects.NonPaged.Allocations > uint64(len(all)) {
 		f.Details = append(f.Details, fmt.Sprintf("The Proc pool tag counts %s, live ones too, in %s.",
 			words.Count(objects.NonPaged.Allocations, "process object"), words.Bytes(objects.NonPaged.Bytes)))
-		f.Evidence = append(f.Evidence, cite(objects.Line)...)
+		f.Evidence, f.Next = append(f.Evidence, cite(objects.Line)...), append(f.Next, "!process 0 0")
 	} else if p.Target.Mode == model.KernelMode {
 		f.Next = append(f.Next, "!poolused 2 Proc")
 	}
 	p.linkFrom(p.Report(f), func(leak *Finding) bool {
-		return p.Target.Mode != model.KernelMode && leaksHandlesTo(leak, "Process") || holder != 0 && leak.Subjects[0].PID == holder
+		return p.Target.Mode != model.KernelMode && leaksHandlesTo(leak, "Process") || namesProcess(leak, holder)
 	}, "handle-leak")
 }
 
