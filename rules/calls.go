@@ -15,7 +15,10 @@ func (c *compiler) rewriteCall(n *ast.CallNode) ast.Node {
 	args := append([]ast.Node{}, n.Arguments...) // never nil, which would make it a field
 	switch callee := n.Callee.(type) {
 	case *ast.IdentifierNode:
-		if callee.Value == "known" && len(args) == 1 {
+		if callee.Value == "known" {
+			if len(args) != 1 {
+				return c.fail(n, "write known(value)")
+			}
 			return c.function(gives(boolType), func(e *evaluation, _ []any) any {
 				_, known := e.end(true, neitherIsSure)
 				return known

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
@@ -124,10 +125,13 @@ func (c *compiler) rewriteByKind(node ast.Node) ast.Node {
 	case *ast.BinaryNode:
 		return c.rewriteBinary(n)
 	case *ast.ArrayNode:
-		return &ast.ArrayNode{Nodes: c.rewriteAll(n.Nodes)}
+		return c.array(n)
 	case *ast.ConditionalNode:
 		return &ast.ConditionalNode{Ternary: n.Ternary, Cond: c.rewrite(n.Cond), Exp1: c.plain(n.Exp1), Exp2: c.plain(n.Exp2)}
 	case *ast.VariableDeclaratorNode:
+		if n.Name[0] == '$' {
+			return c.fail(n, "a name cannot start with $")
+		}
 		value := c.rewrite(n.Value)
 		c.variables = append(c.variables, n.Name)
 		defer func() { c.variables = c.variables[:len(c.variables)-1] }()
@@ -244,14 +248,32 @@ func (c *compiler) plain(node ast.Node) ast.Node {
 	}, c.rewrite(node))
 }
 
-// charged spends a step on each item or letter of the node's value.
+// charged spends a step on each item or letter of the result of some arithmetic.
 func (c *compiler) charged(node ast.Node) ast.Node {
-	return c.function(func(types []reflect.Type) (reflect.Type, error) { return types[0], nil }, func(e *evaluation, args []any) any {
-		if v := reflect.ValueOf(args[0]); v.Kind() == reflect.Slice || v.Kind() == reflect.String {
-			e.spend(v.Len())
+	var result reflect.Type
+	return c.function(func(types []reflect.Type) (reflect.Type, error) {
+		result = types[0]
+		return result, nil
+	}, func(e *evaluation, args []any) any {
+		switch result.Kind() {
+		case reflect.Slice, reflect.String:
+			e.spend(reflect.ValueOf(args[0]).Len())
+		case durationType.Kind():
+			// expr makes a float of a duration that is multiplied by a fraction.
+			return time.Duration(magnitude(args[0]))
 		}
 		return args[0]
 	}, node)
+}
+
+// array rewrites a list that is written out. expr would let it mix types.
+func (c *compiler) array(n *ast.ArrayNode) ast.Node {
+	return c.function(func(types []reflect.Type) (reflect.Type, error) {
+		if len(slices.Compact(types)) != 1 {
+			return nil, fmt.Errorf("%s must hold one or more values of one type", n)
+		}
+		return reflect.SliceOf(types[0]), nil
+	}, func(_ *evaluation, items []any) any { return slices.Clone(items) }, c.rewriteAll(n.Nodes)...)
 }
 
 // sureAnswer says which of a condition's answers no unknown operand or missing item can change.

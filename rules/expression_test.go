@@ -70,6 +70,7 @@ var holding = map[[2]string][]string{
 		`address == "0xffffa10a22221080" && tid == 0xb10 && pid == 0xa50 && image == "InventoryScann" && priority == 9 && suspend_count == 0`,
 		`state == "wait" && wait_reason == "Executive" && wait_time >= "10m"`,
 		`user_time == "2s" && kernel_time == duration("5s") && cpu_time == "7s" && cpu_time < process.age * 0.5 && "1s" < cpu_time < "8s"`,
+		`cpu_time * 0.5 + duration("1s") == "4.5s"`,
 		`not known(wait_time)`,
 		`wait_time > "1h" || tid == 0xb14`,
 		`not (wait_time > "1s" && tid == 0xb10)`,
@@ -194,6 +195,10 @@ func TestFaultsInConditions(t *testing.T) {
 		{"exception", `code == c0000005`, "write 0xc0000005"},
 		{"target", `any(threads, has_frame("x"))`, "write .has_frame"},
 		{"target", `any(modules, .name`, "the expression ends too soon"},
+		{"target", `any([modules[0], threads[0]], .name == "x")`, "values of one type"},
+		{"target", `let $env = 1; true`, "cannot start with $"},
+		{"target", `known()`, "write known(value)"},
+		{"target", `module("a").name == "model.*"`, `like(module("a").name, "model.*")`},
 		{"target", `count(modules) > 1`, "len(list)"},
 	} {
 		if _, err := loadRule(t, c[0], c[1]); err == nil || !strings.Contains(err.Error(), "probe.yaml:7: rule probe: ") || !strings.Contains(err.Error(), c[2]) {

@@ -90,7 +90,7 @@ func TestFaultsInKeys(t *testing.T) {
 		`next: '~*e {{ name }}'`:                "cannot start with a value from the log",
 		`summary: a {{ name`:                    "never closed",
 		`summary: a {{ nmae }}`:                 `did you mean "name"?`,
-		`summary: a {{ [1, "b"] }}`:             "mixed types",
+		`summary: 'a {{ system ? 1 : "b" }}'`:   "mixed types",
 		`signature: at {{ start }}`:             "cannot hold an address",
 		`signature: '{{ count }}'`:              "cannot hold a number",
 		`blame: name`:                           "name is text, not a frame",

@@ -123,6 +123,9 @@ func explainSyntax(err error, source string) *file.Error {
 // explainTypes takes Go's names out of the messages of expr's own checks.
 func explainTypes(err error) *file.Error {
 	fault := asFileError(err)
+	if first, _, _ := strings.Cut(fault.Message, " "); first != "invalid" && first != "builtin" && first != "non-bool" {
+		return fault
+	}
 	fault.Message = strings.NewReplacer("rules.moduleName", "name", "rules.imageName", "name", "rules.functionName", "name", "rules.", "", "model.", "",
 		"time.Duration", "duration", "float64", "number", " int ", " number ", " int)", " number)", "string", "text", "[]", "list of ").Replace(fault.Message)
 	return fault

@@ -171,7 +171,7 @@ func unlessEqual(equal bool) int {
 	return 1
 }
 
-// magnitude takes a duration too, as expr makes a float of one that is multiplied by a fraction.
+// magnitude takes a number or a duration.
 func magnitude(v any) float64 {
 	switch x := v.(type) {
 	case int:
@@ -203,7 +203,7 @@ func (e *evaluation) spell(v any, t reflect.Type) string {
 	const longestList, longestText = 5, 200
 	switch {
 	case t == durationType:
-		return words.Duration(time.Duration(magnitude(v)))
+		return words.Duration(v.(time.Duration))
 	case isNumber(t):
 		return strconv.FormatFloat(math.Round(magnitude(v)*100)/100, 'f', -1, 64)
 	case t.Implements(entityType):
