@@ -39,7 +39,7 @@ compares its first dump with its last.`,
 			if err != nil {
 				return err
 			}
-			return flags.show(cmd, paths, dumpscan.Options{Detectors: detectors}, func(w io.Writer, reports []*dumpscan.Report) error {
+			return flags.show(cmd, paths, dumpscan.Options{Detectors: detectors, Patterns: rules.config.Options()}, func(w io.Writer, reports []*dumpscan.Report) error {
 				last := func(r *dumpscan.Report) view.Capture {
 					return view.Capture{Report: r, Path: r.Path, Target: len(r.Targets)}
 				}

@@ -69,7 +69,7 @@ func (f *scriptFlags) followUp(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return f.show(cmd, []string{f.next}, dumpscan.Options{Detectors: detectors}, func(w io.Writer, reports []*dumpscan.Report) error {
+	return f.show(cmd, []string{f.next}, dumpscan.Options{Detectors: detectors, Patterns: f.rules.config.Options()}, func(w io.Writer, reports []*dumpscan.Report) error {
 		r := reports[0]
 		target, err := pickTarget(r, f.target, len(r.Targets))
 		if err != nil {

@@ -38,6 +38,8 @@ type pageTarget struct {
 
 	Modules     []pageModule
 	MoreModules int
+	// Unlisted is set when no list shows the modules, and they come from stacks alone.
+	Unlisted bool
 	// Columns says which columns any module has a value for.
 	Columns struct{ Version, Vendor, LoadedIn, Path bool }
 
@@ -128,6 +130,7 @@ func (p *pageTarget) addModules(modules view.Modules, room *allowance) {
 		c.Version, c.Vendor, c.LoadedIn, c.Path = c.Version || row.Version != "", c.Vendor || row.Vendor != "", c.LoadedIn || row.LoadedIn != "", c.Path || row.Path != ""
 		p.Modules = append(p.Modules, row)
 	}
+	p.Unlisted = !slices.ContainsFunc(modules.Modules, func(m *view.Module) bool { return m.Listed })
 	p.MoreModules = modules.Total - len(p.Modules)
 }
 
@@ -141,6 +144,9 @@ func charts(t *model.Target) (all []chart) {
 		c := chart{Title: words.Capital(g.Kind), Note: when(len(readings) > maxBars, fmt.Sprintf("the largest %d of %s", maxBars, words.Number(len(readings))))}
 		if g.Unit == view.Milliseconds {
 			c.Note = joinKnown("; ", "lifetime totals, not a rate", c.Note)
+		}
+		if g.Kind == view.Zombies {
+			c.Note = joinKnown("; ", "a few are normal", c.Note)
 		}
 		for _, r := range readings[:min(len(readings), maxBars)] {
 			b := bar{Name: words.Shorten(words.Printable(r.Name), 120), Value: g.Unit.Spell(r.Value), Line: r.Line}

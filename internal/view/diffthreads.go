@@ -56,7 +56,8 @@ func (d *Diff) compareThreads() {
 		switch {
 		case differ(was.WaitReason, t.WaitReason), differ(then.awaited, now.awaited), d.woke(was, t), (was.State == model.Waiting) != (t.State == model.Waiting) && differ(was.State, t.State):
 			changes.Moved++
-		case now.role == Idle || now.role == Ended:
+		case now.role == Ended:
+		case now.role == Idle:
 			changes.Idle++
 		case now.role.Notable():
 			stuck.add(t, now)

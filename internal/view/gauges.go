@@ -39,6 +39,9 @@ type Reading struct {
 	Limit uint64
 }
 
+// Zombies is the kind of the gauge that counts exited processes by name.
+const Zombies = "zombie processes"
+
 // Gauge is the readings of one kind that a target's log holds.
 type Gauge struct {
 	Kind string
@@ -107,7 +110,7 @@ func Gauges(t *model.Target) []*Gauge {
 func processGauges(t *model.Target) (handles, commit, zombies *Gauge) {
 	const page = 4096
 	handles, commit = &Gauge{Kind: "handles", Unit: Count}, &Gauge{Kind: "private memory", Unit: Bytes}
-	zombies = &Gauge{Kind: "zombie processes", Unit: Count, whole: slices.ContainsFunc(t.ProcessLists, func(list *model.ProcessList) bool { return list.Complete() })}
+	zombies = &Gauge{Kind: Zombies, Unit: Count, whole: slices.ContainsFunc(t.ProcessLists, func(list *model.ProcessList) bool { return list.Complete() })}
 	for _, p := range t.Processes {
 		name := Process{PID: p.PID, Image: p.Image}.String()
 		if p.Exited() {

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/dumpscan/dumpscan/internal/knowledge"
 	"github.com/dumpscan/dumpscan/internal/waitgraph"
@@ -78,11 +79,11 @@ type roles struct {
 	faulting, deadlocked set[*model.Thread]
 	// entering holds the kind of lock that a thread waits for, where the log does not say which lock.
 	entering map[*model.Thread]model.LockKind
-	// cited holds the warnings and errors whose first subject is the thread.
+	// cited holds the warnings and errors that are about the thread.
 	cited map[*model.Thread][]string
 }
 
-var crashing = knowledge.Frames("KeBugCheck KeBugCheckEx KeBugCheck2 UnhandledExceptionFilter WerpReportFault* RtlReportException* RaiseFailFastException")
+var crashing = knowledge.Frames("ViDeadlockReportIssue KeBugCheck KeBugCheckEx KeBugCheck2 UnhandledExceptionFilter WerpReportFault* RtlReportException* RaiseFailFastException")
 
 func newRoles(c Capture, stop *model.Stop) *roles {
 	t := c.model()
@@ -97,17 +98,47 @@ func newRoles(c Capture, stop *model.Stop) *roles {
 		r.entering[e.Thread] = e.Kind
 	}
 	for _, f := range c.findings() {
-		if f.Severity > patterns.Info && len(f.Subjects) > 0 && f.Subjects[0].Kind == patterns.ThreadSubject && t.Stops[f.Stop-1] == stop {
-			if thread := subjectThread(stop, f.Subjects[0]); thread != nil && !slices.Contains(r.cited[thread], f.Pattern) {
-				r.cited[thread] = append(r.cited[thread], f.Pattern)
-			}
+		if f.Severity == patterns.Info || t.Stops[f.Stop-1] != stop {
+			continue
+		}
+		var thread *model.Thread
+		if slices.Contains(crashPatterns, f.Pattern) && f.Severity == patterns.Error {
+			thread = crashedThread(stop, f)
+			r.faulting.add(thread)
+		} else if len(f.Subjects) > 0 {
+			thread = subjectThread(stop, f.Subjects[0])
+		}
+		if thread != nil && !slices.Contains(r.cited[thread], f.Pattern) {
+			r.cited[thread] = append(r.cited[thread], f.Pattern)
 		}
 	}
 	r.findFaults(&t.Crash)
 	return r
 }
 
+var crashPatterns = strings.Fields(`stack-overflow stack-buffer-overrun unloaded-module use-after-free heap-corruption pool-corruption divide-by-zero
+	invalid-handle managed-exception cpp-exception null-pointer invalid-pointer fail-fast exception-stack-trace`)
+
+// crashedThread is the one that a finding names, or else the one whose frames it cites.
+func crashedThread(stop *model.Stop, f patterns.Finding) *model.Thread {
+	for _, s := range f.Subjects {
+		if t := subjectThread(stop, s); t != nil {
+			return t
+		}
+	}
+	for _, trace := range stop.Traces {
+		last := trace.FrameLine(len(trace.Stack.Sites) - 1)
+		if trace.Thread != nil && slices.ContainsFunc(f.Evidence, func(e patterns.Evidence) bool { return trace.Line <= e.Line && e.Line <= last }) {
+			return trace.Thread
+		}
+	}
+	return nil
+}
+
 func subjectThread(stop *model.Stop, s patterns.Subject) *model.Thread {
+	if s.Kind != patterns.ThreadSubject {
+		return nil
+	}
 	ref := model.ThreadRef{Address: s.Address, TID: s.TID}
 	if s.Number != nil {
 		ref.Number = model.Some(*s.Number)
@@ -169,7 +200,7 @@ func (r *roles) role(t *model.Thread, p part) Role {
 		return Ended
 	case waitgraph.Suspended(t):
 		return Suspended
-	case r.isIdle(t):
+	case r.isIdle(t), p.trace != nil && r.frames.Has(p.trace.Stack, breakingIn):
 		return Idle
 	case t.State == model.Running:
 		return Running
@@ -192,6 +223,9 @@ func (r *roles) isIdle(t *model.Thread) bool {
 	}
 	return t.State == model.Waiting && slices.Contains(idleReasons, t.WaitReason)
 }
+
+// breakingIn is the thread that a debugger starts in order to stop a process.
+var breakingIn = knowledge.Frames("DbgUiRemoteBreakin")
 
 // prompting frames run a message loop, which looks idle, while their caller waits for an answer.
 var prompting = knowledge.Frames("MessageBox* SoftModalMessageBox")

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/dumpscan/dumpscan"
 	"github.com/dumpscan/dumpscan/internal/knowledge"
@@ -267,7 +268,10 @@ func (g *Group) finish(r *roles) {
 		}
 	}
 	g.Findings, g.Processes, g.Frames, g.WaitsFor = findings.list(), g.owners.list(), []Frame{}, g.waitsFor(r)
-	if longest := g.members[0]; longest.State == model.Waiting || longest.State == model.GateWait || longest.State == "" {
+	// The waiters of a resource start again every four seconds, so a short time says nothing.
+	longest := g.members[0]
+	restarted := longest.WaitReason == "WrResource" && longest.Waited.Value <= 5*time.Second
+	if !restarted && (longest.State == model.Waiting || longest.State == model.GateWait || longest.State == "") {
 		g.LongestWait = Seconds(longest.Waited.Value)
 	}
 	if g.Line = g.members[0].Line; g.part.trace != nil {
