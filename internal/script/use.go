@@ -27,8 +27,9 @@ var (
 	readCommands = strings.Fields(`|| vertarget .time k ~ lm !process !sprocess !session !thread !stacks !uniqstack !peb !dlls !lmi !for_each_module dps dds dqs dt
 		!analyze .bugcheck .lastevent .exr .ecxr .trap .exptr r !locks !cs !running !runaway !vm !poolused !address !heap !handle
 		!clrstack !threads !clrthreads !pstacks !pe !syncblk !threadpool !finalizequeue !eeheap !dumpheap !modules !for_each_thread
-		!teb !exqueue du dpu dq s u ub uf ln !dh !htrace !dumpasync !chkimg !irp !irpfind !alpc !lpc !devstack !deadlock`)
-	setupCommands = strings.Fields(`.load .loadby .reload .symfix .sympath .effmach .thread .process .cxr .frame ~s !sw !setthread .kframes`)
+		!teb !exqueue du dpu dpa s u ub uf ln !dh !htrace !dumpasync !chkimg !irp !irpfind !alpc !lpc !devstack !deadlock
+		!dq !dd !ptov !gcroot !analyzeoom !printexception !errrec .tss !pool !critsec !dlk !rwlock !mwaits`)
+	setupCommands = strings.Fields(`.load .loadby .reload .symfix .sympath .effmach .thread .process .cxr .frame ~s !sw !setthread .kframes !sym`)
 	// contextCommands change what relativeCommands print.
 	registerCommands = strings.Fields(`.cxr .ecxr .trap .exptr .tss`)
 	contextCommands  = append(strings.Fields(`.effmach .thread .process .frame ~s !sw !setthread`), registerCommands...)
@@ -96,6 +97,8 @@ func useOfOne(command patterns.Command) Use {
 		return Read
 	case slices.Contains(byHandCommands, word), strings.Contains(text, " <") && strings.Contains(text, ">"), word == "!htrace" && strings.Contains(text, "-enable"):
 		return ByHand
+	case word == "!for_each_module" && len(strings.Fields(text)) > 1:
+		return ForUser
 	case word == ".cxr" && text != word:
 		return Read
 	case slices.Contains(setupCommands, word), word == "r" && strings.Contains(text, "$t"):

@@ -42,6 +42,8 @@ func readAll(t *testing.T, globs ...string) map[string]string {
 	return files
 }
 
+const forUserMark = "* For you to read; dumpscan does not:"
+
 const testLogs = "../../testdata/logs/*/*.log"
 
 func written(t *testing.T, s *Script) string {
@@ -67,7 +69,7 @@ func TestEverySuggestedCommandIsReadOrMarked(t *testing.T) {
 						t.Errorf("%s: the script runs %q", path, line.Command)
 					case line.Use != ByHand && at < 0:
 						t.Errorf("%s: the script lacks %q", path, line.Command)
-					case line.Use == ForUser && !strings.HasPrefix(lines[at-1], "* For you to read"):
+					case line.Use == ForUser && !strings.HasPrefix(lines[at-1], forUserMark) && !slices.Contains(lines, forUserMark+" "+string(line.Command)):
 						t.Errorf("%s: %q is neither read nor marked", path, line.Command)
 					}
 				}
