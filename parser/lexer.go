@@ -88,7 +88,7 @@ func (v *vocabulary) lex(text []byte, ids []tokenID, spans []span) ([]tokenID, [
 			if row {
 				i = len(text)
 			}
-		case numbers == count && numbers > 4 && text[start] != ':' && text[start] != '.':
+		case numbers == count && numbers > 4 && (text[start] != ':' && text[start] != '.' || isCharacterColumn(text[start:])):
 			// The character column of a memory dump, after an address and its values.
 			id, i = tokenID(classText), len(text)
 		case id != tokenID(classWord):
@@ -101,6 +101,12 @@ func (v *vocabulary) lex(text []byte, ids []tokenID, spans []span) ([]tokenID, [
 		count++
 	}
 	return ids, spans
+}
+
+// isCharacterColumn tells a dump's sixteen characters, which mostly start with a dot,
+// from a frame whose arguments were cut to "...".
+func isCharacterColumn(rest []byte) bool {
+	return len(rest) == 16 && !bytes.Contains(rest, []byte("+0x")) && !bytes.HasPrefix(rest, []byte("... "))
 }
 
 func skip(text []byte, i int, kind uint8) int {
