@@ -18,7 +18,26 @@ type node struct {
 	takesRest bool
 	// ends is the grammar that is complete here, or nil.
 	ends *grammar
-	next []nodeID
+	// guard, on a junction, is what a look-ahead asks of the next token.
+	guard *guard
+	next  []nodeID
+}
+
+func (n *node) isJunction() bool { return n.literal == 0 && n.classes == 0 }
+
+// guard lets a token pass if one of the nodes would take it or, when negated, if none would.
+type guard struct {
+	nodes   []nodeID
+	negated bool
+}
+
+func (v *vocabulary) takes(at nodeID, id tokenID) bool {
+	n := &v.nodes[at]
+	return n.literal == id && id != 0 || n.classes&(1<<v.classOf(id)) != 0
+}
+
+func (v *vocabulary) passes(g *guard, id tokenID) bool {
+	return slices.ContainsFunc(g.nodes, func(at nodeID) bool { return v.takes(at, id) }) != g.negated
 }
 
 type nodeID int32
@@ -130,11 +149,44 @@ func (r *tagReader) term() stretch {
 	return s
 }
 
-// aside adds a dead end for tokens that participle looks at without taking them.
-func (r *tagReader) aside(looked, taken stretch) stretch {
-	s := r.around(taken)
+// lookAhead adds a dead end for the tokens that participle looks at without taking
+// them. Where the first of them can decide the matter, it guards the way on.
+func (r *tagReader) lookAhead(looked stretch, negated bool) stretch {
+	first, empty := r.firstNodes(looked.entry)
+	decisive := !empty
+	for _, at := range first {
+		for _, next := range r.nodes[at].next {
+			if further, _ := r.firstNodes(next); negated && further != nil {
+				decisive = false
+			}
+		}
+	}
+	var way node
+	if decisive {
+		way.guard = &guard{first, negated}
+	}
+	s := r.around(r.addNode(way))
 	r.link(s.entry, looked.entry)
 	return s
+}
+
+// firstNodes returns the nodes that can take the first token of an unfinished
+// stretch, and whether it has a way through, or a guard, before any of them.
+func (r *tagReader) firstNodes(entry nodeID) (first []nodeID, empty bool) {
+	for reached, i := []nodeID{entry}, 0; i < len(reached); i++ {
+		n := &r.nodes[reached[i]]
+		if !n.isJunction() {
+			first = append(first, reached[i])
+			continue
+		}
+		empty = empty || n.next == nil || n.guard != nil
+		for _, next := range n.next {
+			if !slices.Contains(reached, next) {
+				reached = append(reached, next)
+			}
+		}
+	}
+	return first, empty
 }
 
 func (r *tagReader) atom() stretch {
@@ -144,10 +196,15 @@ func (r *tagReader) atom() stretch {
 	case r.accept("@"):
 		return r.atom()
 	case r.accept("~"):
-		return r.aside(r.atom(), r.addNode(node{classes: allClasses}))
-	case r.accept("(?="), r.accept("(?!"):
+		s, other := r.lookAhead(r.atom(), true), r.addNode(node{classes: allClasses})
+		r.link(s.exit, other.entry)
+		return stretch{s.entry, other.exit}
+	case r.accept("(?="):
 		defer r.accept(")")
-		return r.aside(r.alternatives(), r.addNode(node{}))
+		return r.lookAhead(r.alternatives(), false)
+	case r.accept("(?!"):
+		defer r.accept(")")
+		return r.lookAhead(r.alternatives(), true)
 	case r.accept("("):
 		defer r.accept(")")
 		return r.alternatives()
@@ -159,5 +216,8 @@ func (r *tagReader) atom() stretch {
 	end := max(1, skip([]byte(r.tag), 0, isWordChar))
 	name := r.tag[:end]
 	r.tag = r.tag[end:]
-	return r.addNode(node{classes: tokenNames[name]}) // EOF has no classes: a junction
+	if name == "EOF" {
+		return r.lookAhead(r.addNode(node{classes: allClasses}), true)
+	}
+	return r.addNode(node{classes: tokenNames[name]})
 }

@@ -20,8 +20,10 @@ type sieve struct {
 	mutex sync.Mutex
 	steps map[string]*step // by the nodes that they stand on
 	made  uint32
-	// visited holds, for each node, the id of the last step that reached it.
-	visited []uint32
+	// visited holds, for each node, the number of the last walk that reached it.
+	visited []uint64
+	walks   uint64
+	pending []nodeID
 }
 
 // maxSteps bounds the sieve, which starts afresh when it is full. A real log needs a few thousand.
@@ -38,6 +40,7 @@ type step struct {
 	byLiteral []edge
 	byClass   [classCount]atomic.Pointer[step]
 
+	// ahead holds the nodes that can take the next token, and the guards before any others.
 	ahead []nodeID
 	// complete lists the grammars that can end here, in the order of [families].
 	complete []*grammar
@@ -52,7 +55,7 @@ type edge struct {
 
 var theSieve = sync.OnceValue(func() *sieve {
 	v := theVocabulary()
-	s := &sieve{vocabulary: v, visited: make([]uint32, len(v.nodes))}
+	s := &sieve{vocabulary: v, visited: make([]uint64, len(v.nodes))}
 	s.restart()
 	return s
 })
@@ -85,11 +88,13 @@ func (s *sieve) after(from *step, id tokenID) *step {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	var took []nodeID
-	for _, at := range from.ahead {
-		if n := &s.vocabulary.nodes[at]; n.literal == id && id != 0 || n.classes&(1<<s.vocabulary.classOf(id)) != 0 {
+	s.walk(from.ahead, func(at nodeID, n *node) bool {
+		if s.vocabulary.takes(at, id) {
 			took = append(took, at)
 		}
-	}
+		return n.guard == nil || s.vocabulary.passes(n.guard, id)
+	})
+	slices.Sort(took)
 	if len(s.steps) >= maxSteps {
 		s.restart()
 	}
@@ -128,50 +133,56 @@ func (s *sieve) stepOn(on []nodeID, before bool) *step {
 		return known
 	}
 	s.made++
-	made := &step{id: s.made, settled: !before}
-	for _, at := range on {
-		if before {
-			s.reach(made, at)
-			continue
-		}
-		n := &s.vocabulary.nodes[at]
-		made.settled, made.named = made.settled && n.takesRest, made.named || n.literal != 0
-		for _, next := range n.next {
-			s.reach(made, next)
+	made, from := &step{id: s.made, settled: !before}, on
+	if !before {
+		from = nil
+		for _, at := range on {
+			n := &s.vocabulary.nodes[at]
+			made.settled, made.named, from = made.settled && n.takesRest, made.named || n.literal != 0, append(from, n.next...)
 		}
 	}
-	slices.Sort(made.ahead)
+	var literals []tokenID
+	s.walk(from, func(at nodeID, n *node) bool {
+		if !n.isJunction() || n.guard != nil {
+			made.ahead = append(made.ahead, at)
+		}
+		return n.guard == nil
+	})
+	s.walk(made.ahead, func(_ nodeID, n *node) bool {
+		if n.literal != 0 {
+			literals = append(literals, n.literal)
+		}
+		return true
+	})
+	s.walk(from, func(_ nodeID, n *node) bool {
+		if n.ends != nil {
+			made.complete = append(made.complete, n.ends)
+		}
+		return n.guard == nil || n.guard.negated
+	})
 	slices.SortFunc(made.complete, func(a, b *grammar) int { return int(a.entry - b.entry) })
-	made.listLiterals(s.vocabulary.nodes)
+	made.listLiterals(literals)
 	s.steps[string(key)] = made
 	return made
 }
 
-// reach adds to a new step whatever lies at a node, or beyond it if it is a junction.
-func (s *sieve) reach(made *step, at nodeID) {
-	if s.visited[at] == made.id {
-		return
-	}
-	s.visited[at] = made.id
-	switch n := &s.vocabulary.nodes[at]; {
-	case n.ends != nil:
-		made.complete = append(made.complete, n.ends)
-	case n.literal != 0 || n.classes != 0:
-		made.ahead = append(made.ahead, at)
-	default:
-		for _, next := range n.next {
-			s.reach(made, next)
+// walk visits the nodes once each, and those beyond any junction for which visit returns true.
+func (s *sieve) walk(from []nodeID, visit func(nodeID, *node) bool) {
+	s.walks++
+	for s.pending = append(s.pending[:0], from...); len(s.pending) > 0; {
+		last := len(s.pending) - 1
+		at := s.pending[last]
+		if s.pending = s.pending[:last]; s.visited[at] == s.walks {
+			continue
+		}
+		s.visited[at] = s.walks
+		if n := &s.vocabulary.nodes[at]; visit(at, n) && n.isJunction() {
+			s.pending = append(s.pending, n.next...)
 		}
 	}
 }
 
-func (made *step) listLiterals(nodes []node) {
-	var literals []tokenID
-	for _, at := range made.ahead {
-		if nodes[at].literal != 0 {
-			literals = append(literals, nodes[at].literal)
-		}
-	}
+func (made *step) listLiterals(literals []tokenID) {
 	slices.Sort(literals)
 	literals = slices.Compact(literals)
 	made.byLiteral = make([]edge, 1<<bits.Len(uint(2*len(literals))))
