@@ -89,7 +89,7 @@ var sosFailure = Detector{
 	Explanation: `SOS needs the data access library of the very build of .NET that is in the dump, and a debugger and a
 dump of the process's own bitness. Until it loads, managed stacks, locks and heaps are hidden, and the .NET
 patterns cannot be checked. A 32-bit process must be dumped by a 32-bit tool.`,
-	LookAlikes: `A failure that was put right: managed threads, stacks or exceptions are printed after it.`,
+	LookAlikes: `A failure that was put right: SOS commands work after it. !threads mistyped for !thread in a kernel debugger.`,
 	Severity:   Info,
 	Run:        findSOSFailure,
 }
@@ -109,7 +109,7 @@ var sosProblems = map[model.SOSProblem]sosAdvice{
 
 func findSOSFailure(p *Pass) {
 	failures := p.Target.Notices.SOSFailures
-	if len(failures) == 0 {
+	if len(failures) == 0 || p.Target.Mode == model.KernelMode {
 		return
 	}
 	last := slices.MaxFunc(failures, func(a, b model.SOSFailure) int { return int(a.Last - b.Last) })
@@ -127,8 +127,12 @@ func findSOSFailure(p *Pass) {
 	p.Report(Finding{Summary: advice.summary, Signature: string(last.Problem), Evidence: cite(last.Line, last.Last), Next: advice.next})
 }
 
+// sosListings are commands that would have failed again, had SOS not been put right.
+var sosListings = []string{"!dumpheap", "!eeheap", "!syncblk", "!threadpool", "!finalizequeue", "!gcroot", "!dso", "!do", "!dumpobj", "!verifyheap", "!pe", "!eeversion"}
+
 func sosWorkedAfter(t *model.Target, line model.Line) bool {
-	return slices.ContainsFunc(t.Crash.Managed, func(e *model.ManagedException) bool { return e.Line > line }) ||
+	return slices.ContainsFunc(t.Commands, func(c model.Command) bool { return c.Line > line && slices.Contains(sosListings, c.Name) }) ||
+		slices.ContainsFunc(t.Crash.Managed, func(e *model.ManagedException) bool { return e.Line > line }) ||
 		slices.ContainsFunc(t.Notices.BadObjects, func(o model.BadObject) bool { return o.Line > line }) ||
 		anyTrace(t, func(trace *model.Trace) bool { return trace.Kind == model.ManagedTrace && trace.Line > line }) ||
 		anyStop(t, func(s *model.Stop) bool {

@@ -1,0 +1,2 @@
+about: Someone meant !thread.
+silent: [sos-failure]
