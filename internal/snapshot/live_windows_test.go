@@ -57,14 +57,11 @@ func TestChild(t *testing.T) {
 	runtime.LockOSThread()
 	must(windows.CreateMutex(nil, true, name("held")))
 
-	// A goroutine that ends while locked to its thread takes the thread with it.
-	owner := make(chan windows.Handle)
-	go func() {
-		runtime.LockOSThread()
-		must(windows.CreateMutex(nil, true, name("abandoned")))
-		owner <- must(windows.OpenThread(windows.SYNCHRONIZE, false, windows.GetCurrentThreadId()))
-	}()
-	must(windows.WaitForSingleObject(<-owner, 60_000))
+	// The mutex is free, so the thread takes it whatever its timeout happens to be, and then ends.
+	owner, _ := startThread("WaitForSingleObject", uintptr(must(windows.CreateMutex(nil, false, name("abandoned")))), 0)
+	if must(windows.WaitForSingleObject(owner, 60_000)) != windows.WAIT_OBJECT_0 {
+		t.Fatal("the mutex's owner did not end")
+	}
 
 	zombie := exec.Command(os.Args[0], "-test.run=^$")
 	if err := zombie.Start(); err != nil {
