@@ -1,3 +1,0 @@
-package patterns
-
-func cpuDetectors() []Detector { return []Detector{distributedSpike, spikingThread, activityResonance} }

@@ -1,6 +1,0 @@
-package patterns
-
-// residueDetectors judge what was found lying in memory.
-func residueDetectors() []Detector {
-	return []Detector{hiddenException, handledException, coincidentalErrorCode}
-}
