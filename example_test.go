@@ -24,6 +24,6 @@ func ExampleAnalyze() {
 		fmt.Println("next:", f.Next[0])
 	}
 	// Output:
-	// error null-pointer in posting at line 7
+	// error null-pointer in posting at line 48
 	// next: .ecxr; kv
 }

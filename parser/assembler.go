@@ -117,7 +117,7 @@ func (a *assembler) dispatch(l *line) bool {
 // reread types and applies text as if it stood alone on the given line. It serves
 // for a part of a line, such as output glued to a prompt, and for rejoined lines.
 func (a *assembler) reread(text []byte, number model.Line) bool {
-	if skip(text, 0, isBlank) == len(text) || a.strays.depth == maxRereadDepth {
+	if skipBlanks(text, 0) == len(text) || a.strays.depth == maxRereadDepth {
 		return false
 	}
 	a.strays.depth++

@@ -1,6 +1,10 @@
 package parser
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/dumpscan/dumpscan/internal/octet"
+)
 
 // class is the kind of a token.
 type class uint8
@@ -33,7 +37,8 @@ const (
 	wideDigits = 7
 	maxTokens  = 60
 	// maxStrangers is how many words unknown to the grammars a line may hold before
-	// its first address. The rest of it is prose.
+	// its first address. The rest of it is prose. After a first word that opens no
+	// grammar, every word counts.
 	maxStrangers = 4
 )
 
@@ -59,12 +64,19 @@ var chars = func() (table [256]uint8) {
 // lex appends the line's tokens to ids and spans. A symbol or dotted name in a row
 // of addresses takes the rest of the line, since such names can hold anything.
 func (v *vocabulary) lex(text []byte, ids []tokenID, spans []span) ([]tokenID, []span) {
-	var row, sawAddress bool
-	strangers, numbers, count := 0, 0, 0
-	for i := skip(text, 0, isBlank); i < len(text); i = skip(text, i, isBlank) {
-		start := i
-		var kind class
-		kind, i = scanToken(text, i)
+	var row, sawAddress, unlabelled bool
+	strangers, numbers := 0, 0
+	for i, count := 0, 0; ; count++ {
+		if i = skipBlanks(text, i); i == len(text) {
+			return ids, spans
+		}
+		start, kind := i, classWide
+		if count == maxTokens || strangers == maxStrangers {
+			return append(ids, tokenID(classText)), append(spans, span{uint32(start), uint32(len(text))})
+		}
+		if i = addressEnd(text, i); i == start {
+			kind, i = scanToken(text, i)
+		}
 		id := tokenID(kind)
 		switch kind {
 		case classPunct:
@@ -74,11 +86,9 @@ func (v *vocabulary) lex(text []byte, ids []tokenID, spans []span) ([]tokenID, [
 		}
 		isNumber := kind <= classWide0x
 		if count == 0 {
-			row = isNumber || text[start] == '('
+			row, unlabelled = isNumber || text[start] == '(', kind == classWord && !v.opens[id]
 		}
 		switch {
-		case count == maxTokens || strangers == maxStrangers:
-			id, i = tokenID(classText), len(text)
 		case isNumber:
 			sawAddress = sawAddress || kind == classWide || kind == classWide0x
 			if numbers == count && (count > 0 || kind == classWide) {
@@ -91,16 +101,14 @@ func (v *vocabulary) lex(text []byte, ids []tokenID, spans []span) ([]tokenID, [
 		case numbers == count && numbers > 4 && (text[start] != ':' && text[start] != '.' || isCharacterColumn(text[start:])):
 			// The character column of a memory dump, after an address and its values.
 			id, i = tokenID(classText), len(text)
-		case id != tokenID(classWord):
+		case id != tokenID(classWord) && (kind != classWord || !unlabelled):
 		case row && sawAddress && bytes.IndexByte(text[start:i], '.') >= 0:
 			id, i = tokenID(classDotted), len(text)
 		case !sawAddress:
 			strangers++
 		}
 		ids, spans = append(ids, id), append(spans, span{uint32(start), uint32(i)})
-		count++
 	}
-	return ids, spans
 }
 
 // isCharacterColumn tells a dump's sixteen characters, which mostly start with a dot,
@@ -116,9 +124,61 @@ func skip(text []byte, i int, kind uint8) int {
 	return i
 }
 
-func skipToBlank(text []byte, i int) int {
-	for i < len(text) && chars[text[i]] != isBlank {
+func skipBlanks(text []byte, i int) int {
+	for i < len(text) && (text[i] == ' ' || text[i] == '\t') {
 		i++
+	}
+	return i
+}
+
+func hexDigits(o octet.Octet) octet.Marks { return o.Between('0', '9') | o.Letters('f') }
+
+func skipHex(text []byte, i int) int {
+	for {
+		run := hexDigits(octet.At(text, i)).Run()
+		if i += run; run < octet.Size {
+			return i
+		}
+	}
+}
+
+func skipWord(text []byte, i int) int {
+	for {
+		o := octet.At(text, i)
+		run := (o.Between('0', '9') | o.Letters('z') | o.Is('_') | o.NotASCII()).Run()
+		if i += run; run < octet.Size {
+			return i
+		}
+	}
+}
+
+func skipToBlank(text []byte, i int) int {
+	for i < len(text) {
+		o := octet.At(text, i)
+		run := (o.Is(' ') | o.Is('\t')).Not().Run()
+		if i += run; run < octet.Size {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// addressEnd is a short cut for the commonest token: 8 or 16 digits, or two eights
+// around a backtick, before a blank. For anything else it returns i.
+func addressEnd(text []byte, i int) int {
+	rest := text[i:]
+	if len(rest) < 9 || chars[rest[0]]&chars[rest[2]]&chars[rest[4]]&isHexChar == 0 || hexDigits(octet.At(rest, 0)).Not() != 0 {
+		return i
+	}
+	low := 8
+	switch rest[8] {
+	case ' ':
+		return i + 8
+	case '`':
+		low++
+	}
+	if len(rest) > low+8 && rest[low+8] == ' ' && hexDigits(octet.At(rest, low)).Not() == 0 {
+		return i + low + 8
 	}
 	return i
 }
@@ -160,9 +220,9 @@ func scanNumber(text []byte, i int) (kind class, end int) {
 			kind, digits = classShort0x, i+2
 		}
 	}
-	end = skip(text, digits, isHexChar)
+	end = skipHex(text, digits)
 	if end > digits && end+1 < len(text) && text[end] == '`' && chars[text[end+1]]&isHexChar != 0 {
-		end = skip(text, end+1, isHexChar)
+		end = skipHex(text, end+1)
 	}
 	if end < len(text) && chars[text[end]]&isWordChar != 0 {
 		return 0, i
@@ -174,7 +234,10 @@ func scanNumber(text []byte, i int) (kind class, end int) {
 }
 
 func scanWord(text []byte, start int) (class, int) {
-	kind, end := scanNumber(text, start)
+	kind, end := classShort, start
+	if chars[text[start]]&isHexChar != 0 {
+		kind, end = scanNumber(text, start)
+	}
 	if end > start && (end == len(text) || text[end] == ' ' || kind != classShort) {
 		return kind, end
 	}
@@ -183,11 +246,14 @@ func scanWord(text []byte, start int) (class, int) {
 	}
 	// A word goes on over dots and hyphens, unless they only join numbers: 4.2c.
 	numberEnd, numeric := end, end > start
-	end = skip(text, max(start, end), isWordChar)
+	end = skipWord(text, max(start, end))
+	if text[start] > '9' && at(text, end) == ' ' {
+		return classWord, end
+	}
 	for parts := 0; parts < maxTokens && end+1 < len(text) && (text[end] == '.' || text[end] == '-') && chars[text[end+1]]&isWordChar != 0; parts++ {
 		_, partEnd := scanNumber(text, end+1)
 		numeric = numeric && partEnd > end+1
-		end = skip(text, max(end+1, partEnd), isWordChar)
+		end = skipWord(text, max(end+1, partEnd))
 	}
 	switch {
 	case startsSymbol(text, start, end):

@@ -172,9 +172,9 @@ func (r *tagReader) lookAhead(looked stretch, negated bool) stretch {
 
 // firstNodes returns the nodes that can take the first token of an unfinished
 // stretch, and whether it has a way through, or a guard, before any of them.
-func (r *tagReader) firstNodes(entry nodeID) (first []nodeID, empty bool) {
+func (v *vocabulary) firstNodes(entry nodeID) (first []nodeID, empty bool) {
 	for reached, i := []nodeID{entry}, 0; i < len(reached); i++ {
-		n := &r.nodes[reached[i]]
+		n := &v.nodes[reached[i]]
 		if !n.isJunction() {
 			first = append(first, reached[i])
 			continue

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"encoding/binary"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,7 +16,7 @@ import (
 type line struct {
 	text   []byte
 	spans  []span
-	shape  shape
+	shape  *shape
 	number model.Line
 	// quotes counts the "> " marks that stood before the text.
 	quotes int
@@ -30,6 +31,9 @@ type shape struct {
 	// that a line with no reading may be the first part of a wrapped one.
 	startsRecord bool
 }
+
+// The shapes of plain text that no grammar takes.
+var prose, labelledProse = &shape{}, &shape{startsRecord: true}
 
 type typedReading struct {
 	reading
@@ -54,9 +58,14 @@ type typer struct {
 	sieve      *sieve
 	// shapes is keyed by masked tokens. It spares the lines that repeat a trip through the sieve.
 	shapes map[string]*shape
-	ids    []tokenID
-	key    []byte
-	route  []byte
+	// stencils spares most lines the lexer. It is nil until a log is long enough to repay it.
+	stencils *stencils
+	batches  int
+	// last is the shape of ids, which the rows of a table share with the row before.
+	last         *shape
+	ids, lastIDs []tokenID
+	key          []byte
+	route        []byte
 }
 
 func newTyper() *typer {
@@ -64,6 +73,9 @@ func newTyper() *typer {
 }
 
 func (t *typer) typeBatch(b *batch, cleaner *logtext.Cleaner) {
+	if t.batches++; t.batches == 2 {
+		t.stencils = new(stencils)
+	}
 	b.lines, b.spans = b.lines[:0], b.spans[:0]
 	b.chunk.Each(func(number int, raw []byte) {
 		text, quotes := cleaner.Clean(raw)
@@ -71,29 +83,62 @@ func (t *typer) typeBatch(b *batch, cleaner *logtext.Cleaner) {
 			return
 		}
 		first := len(b.spans)
-		var s shape
+		var s *shape
 		s, b.spans = t.typeLine(text, b.spans)
 		b.lines = append(b.lines, line{text: text, spans: b.spans[first:], shape: s, number: model.Line(number), quotes: quotes})
 	})
 }
 
 // typeLine returns the shape of a line that is not blank, and appends its spans.
-func (t *typer) typeLine(text []byte, spans []span) (shape, []span) {
-	t.ids, spans = t.vocabulary.lex(text, t.ids[:0], spans)
+func (t *typer) typeLine(text []byte, spans []span) (*shape, []span) {
+	// A row of addresses ends in a name that is seldom the same twice, and lexes quickly.
+	if t.stencils == nil || len(text) > 8 && (text[8] == '`' || text[8] == ' ') && addressEnd(text, 0) > 0 {
+		return t.lexLine(text, spans)
+	}
+	silhouette := silhouetteOf(text)
+	stencil := t.stencils.place(silhouette)
+	if stencil.fits(text) {
+		return stencil.shape, append(spans, stencil.spans...)
+	}
+	if t.vocabulary.isProse(text) {
+		return prose, spans
+	}
+	first := len(spans)
+	s, spans := t.lexLine(text, spans)
+	stencil.offer(silhouette, text, t.ids, spans[first:], s)
+	return s, spans
+}
+
+func (t *typer) lexLine(text []byte, spans []span) (*shape, []span) {
+	t.ids, t.lastIDs = t.lastIDs, t.ids
+	if t.ids, spans = t.vocabulary.lex(text, t.ids[:0], spans); !slices.Equal(t.ids, t.lastIDs) {
+		t.last = t.shapeOfIDs()
+	}
+	return t.last, spans
+}
+
+// shapeOfIDs returns the shape of the line just lexed.
+func (t *typer) shapeOfIDs() *shape {
 	t.key = t.key[:0]
 	for _, id := range t.ids {
 		t.key = binary.LittleEndian.AppendUint16(t.key, uint16(id))
 	}
 	if known := t.shapes[string(t.key)]; known != nil {
-		return *known, spans
+		return known
 	}
 	s := t.describe()
-	s.readings = t.readings()
-	// Prose has no end of shapes, so only the first few thousand are kept.
-	if len(t.shapes) < maxShapes/8 && (s.technical || s.readings != nil) {
-		t.shapes[string(t.key)] = new(s)
+	if s.readings = t.readings(); s.readings == nil && !s.technical {
+		if s.startsRecord {
+			return labelledProse
+		}
+		return prose
 	}
-	return s, spans
+	// Memory dumps have no end of shapes, so only the first few thousand are kept.
+	made := new(s)
+	if len(t.shapes) < maxShapes/8 {
+		t.shapes[string(t.key)] = made
+	}
+	return made
 }
 
 // describe returns the shape of the line just lexed, without its readings.
@@ -104,7 +149,7 @@ func (t *typer) describe() shape {
 	}
 	return shape{
 		technical:    present&(1<<classWide|1<<classWide0x|1<<classSymbol) != 0,
-		startsRecord: t.sieve.first.Load().edge(t.ids[0]).literal != 0,
+		startsRecord: t.vocabulary.opens[t.ids[0]],
 	}
 }
 

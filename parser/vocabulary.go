@@ -12,6 +12,8 @@ type vocabulary struct {
 	// up in it, which takes a third of the time that a Go map does.
 	words [1 << 13]tokenID
 	marks [2][256]tokenID
+	// opens is set for each id that some grammar names as its first token.
+	opens []bool
 
 	grammars []*grammar
 	nodes    []node
@@ -26,6 +28,13 @@ var theVocabulary = sync.OnceValue(func() *vocabulary {
 		for _, g := range family.grammars {
 			g.role, g.entry = family.role, v.network(g)
 			v.grammars = append(v.grammars, g)
+		}
+	}
+	v.opens = make([]bool, len(v.literals))
+	for _, g := range v.grammars {
+		first, _ := v.firstNodes(g.entry)
+		for _, at := range first {
+			v.opens[v.nodes[at].literal] = v.nodes[at].literal != 0
 		}
 	}
 	return v

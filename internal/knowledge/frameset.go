@@ -20,6 +20,20 @@ type frameGlob struct {
 	// module is empty when any module will do.
 	module, function string
 	set              *FrameSet
+	// needs holds the pairs of letters that a matching function has.
+	needs letterPairs
+}
+
+// letterPairs is a Bloom filter of the adjacent letters in a name, which rules most globs out at once.
+type letterPairs uint64
+
+func pairsIn(name string) (pairs letterPairs) {
+	for i := 1; i < len(name); i++ {
+		if name[i-1] != '*' && name[i] != '*' {
+			pairs |= 1 << ((name[i-1]*11 + name[i]) % 64)
+		}
+	}
+	return pairs
 }
 
 // registry holds every set, so that a call site is matched against all of them in
@@ -52,7 +66,8 @@ func Frames(globs ...string) *FrameSet {
 		if !found {
 			module, function = "", text
 		}
-		set.globs = append(set.globs, frameGlob{model.ModuleKey(module), FunctionKey(function), set})
+		function = FunctionKey(function)
+		set.globs = append(set.globs, frameGlob{model.ModuleKey(module), function, set, pairsIn(function)})
 	}
 	registry.sets[key], registry.index = set, nil
 	return set
@@ -155,9 +170,10 @@ func (x *globIndex) setsOf(module, function string) (sets []*FrameSet) {
 	if len(function) >= affix {
 		candidates[3], candidates[4] = x.byStart[function[:affix]], x.byEnd[function[len(function)-affix:]]
 	}
+	pairs := pairsIn(function)
 	for _, globs := range candidates {
 		for _, g := range globs {
-			if g.matches(module, function) && !slices.Contains(sets, g.set) {
+			if g.needs&^pairs == 0 && g.matches(module, function) && !slices.Contains(sets, g.set) {
 				sets = append(sets, g.set)
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/dumpscan/dumpscan/internal/octet"
 )
 
 // Cleaner repairs single lines. It keeps no state between them, so lines can be
@@ -73,7 +75,7 @@ func (c *Cleaner) Clean(line []byte) (text []byte, quotes int) {
 
 func trim(line []byte) []byte {
 	for len(line) > 0 && (line[0] == ' ' || line[0] == '\t') {
-		line = line[1:]
+		line = line[max(1, octet.At(line, 0).Is(' ').Run()):]
 	}
 	for len(line) > 0 && (line[len(line)-1] == ' ' || line[len(line)-1] == '\t') {
 		line = line[:len(line)-1]
@@ -82,7 +84,7 @@ func trim(line []byte) []byte {
 }
 
 func repair(line []byte, found uint8) []byte {
-	if found&hasAngle != 0 && (has(line, "</") || has(line, "<pre") || has(line, "<br") || has(line, "<code")) {
+	if found&hasAngle != 0 && hasTag(line) {
 		line = markup().tag.ReplaceAll(line, nil)
 	}
 	if found&hasAmpersand != 0 && has(line, ";") {
@@ -98,7 +100,7 @@ func repair(line []byte, found uint8) []byte {
 	if found&hasBackslash != 0 {
 		line = unescapeMarkdown(line)
 	}
-	if found&hasStar != 0 {
+	if found&hasStar != 0 && has(line, "**") {
 		line = cutBold(line)
 	}
 	if found&(hasAngle|hasSlash) != 0 {
@@ -108,6 +110,24 @@ func repair(line []byte, found uint8) []byte {
 }
 
 func has(line []byte, text string) bool { return bytes.Contains(line, []byte(text)) }
+
+// hasTag tells HTML from a template's arguments, which can be as short as "<b>".
+func hasTag(line []byte) bool {
+	for {
+		open := bytes.IndexByte(line, '<')
+		if open < 0 {
+			return false
+		}
+		line = line[open+1:]
+		if starts(line, "/") || starts(line, "pre") || starts(line, "br") || starts(line, "code") {
+			return true
+		}
+	}
+}
+
+func starts(line []byte, text string) bool {
+	return len(line) >= len(text) && string(line[:len(text)]) == text
+}
 
 var markup = sync.OnceValue(func() (m struct{ tag, entity *regexp.Regexp }) {
 	m.tag = regexp.MustCompile(`</?(?:pre|code|b|i|u|p|em|strong|font|span|div|br)(?: [a-z]+="[^"]*")* ?/?>`)
@@ -250,7 +270,10 @@ func cutBold(line []byte) []byte {
 func cutAnnotation(line []byte) []byte {
 	const longestRemark = 200
 	for i := 1; i+3 <= len(line); i++ {
-		if c := line[i]; (c == '<' || c == '/') && (line[i-1] == ' ' || line[i-1] == '\t') {
+		o := octet.At(line, i)
+		if run := (o.Is('<') | o.Is('/')).Not().Run(); run > 0 {
+			i += run - 1
+		} else if line[i-1] == ' ' || line[i-1] == '\t' {
 			switch string(line[i : i+3]) {
 			case "<--", "<- ", "<==", "<<<", "<<-", "// ":
 				if line[i] == '/' || len(line)-i <= longestRemark {
