@@ -10,73 +10,6 @@ import (
 	"github.com/dumpscan/dumpscan/model"
 )
 
-// siteTable interns call sites, so that each distinct text is taken apart once.
-type siteTable struct {
-	// byText is keyed by a site's own spelling, which is how most rows print it.
-	byText map[string]*model.Site
-	// byRow is keyed by the other texts. Arguments make those endless, so it is bounded.
-	byRow map[string]*model.Site
-	// spare is a slab, so that a hundred thousand sites are not as many allocations.
-	spare []model.Site
-	count int
-}
-
-const maxSiteRows = 1 << 17
-
-// site returns the call site that text starts with.
-func (a *assembler) site(text []byte) *model.Site {
-	if n := len(text); n > 0 && text[n-1] == ')' {
-		if before, _, found := bytes.Cut(text, []byte(" (TrapFrame @")); found {
-			text = before
-		}
-	}
-	t := &a.sites
-	if s := t.byText[string(text)]; s != nil {
-		return s
-	}
-	if s := t.byRow[string(text)]; s != nil {
-		return s
-	}
-	row := string(text)
-	parsed, plain := parseSite(row)
-	if plain {
-		return t.add(row, parsed)
-	}
-	s := t.intern(parsed)
-	if t.byRow == nil || len(t.byRow) == maxSiteRows {
-		t.byRow = map[string]*model.Site{}
-	}
-	t.byRow[row] = s
-	return s
-}
-
-func (t *siteTable) intern(s model.Site) *model.Site {
-	key := s.String()
-	if s.Source != "" || s.Helper != "" {
-		key += "\n" + s.Helper + "\n" + s.Source + "\n" + strconv.Itoa(s.SourceLine)
-	}
-	if known := t.byText[key]; known != nil {
-		return known
-	}
-	// The parts would otherwise keep the whole row alive, arguments and all.
-	s.Module, s.Function, s.Source = strings.Clone(s.Module), strings.Clone(s.Function), strings.Clone(s.Source)
-	return t.add(key, s)
-}
-
-func (t *siteTable) add(key string, s model.Site) *model.Site {
-	if len(t.spare) == 0 {
-		t.spare = make([]model.Site, min(t.count+16, 1024))
-	}
-	if t.byText == nil {
-		t.byText = map[string]*model.Site{}
-	}
-	added := &t.spare[0]
-	s.ID = t.count
-	*added, t.spare, t.byText[key] = s, t.spare[1:], added
-	t.count++
-	return added
-}
-
 // startSite reads a thread's start address, which is a symbol or a module's name
 // followed by the address in brackets.
 func (a *assembler) startSite(text []byte) *model.Site {
@@ -102,9 +35,7 @@ func parseSite(text string) (s model.Site, plain bool) {
 	if strings.ContainsAny(name, " \t") {
 		name = strings.Join(strings.Fields(name), " ")
 		name, s.Source, s.SourceLine = cutSource(name)
-		for _, suffix := range siteSuffixes {
-			name, _, _ = strings.Cut(name, suffix)
-		}
+		name = cutSuffixes(name)
 	}
 	if kind, end := scanToken([]byte(name[:min(len(name), 24)]+" "), 0); kind == classShort0x || kind == classWide0x {
 		s.Offset = model.Some(readNumber([]byte(name[:end]), 16))
@@ -125,6 +56,20 @@ func parseSite(text string) (s model.Site, plain bool) {
 		s.Function = cutArguments(name)
 	}
 	return s, plain && !s.Unloaded && len(s.Module)+len(s.Function)+1 >= len(name) && strings.HasSuffix(name, s.Function)
+}
+
+func cutSuffixes(name string) string {
+	for i := range len(name) {
+		if c := name[i]; c != ' ' && c != ',' {
+			continue
+		}
+		for _, suffix := range siteSuffixes {
+			if strings.HasPrefix(name[i:], suffix) {
+				return name[:i]
+			}
+		}
+	}
+	return name
 }
 
 // cutSource removes "[path @ 12]", MEX's "(path @ 12)" or its bare "path @ 12".

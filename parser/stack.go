@@ -66,7 +66,7 @@ func (g *frameRow) apply(a *assembler, l *line) bool {
 	if g.Raw.ok() {
 		f.site = a.site(g.Raw.bytes(l))
 	} else {
-		f.site = a.site(g.Symbol.onward(l))
+		f.site = a.frameSite(g.Symbol, l)
 	}
 	// Only a row without a frame number can start with kf's size.
 	numbered := len(g.Numbers) > 0 && (!b.open || len(b.frames) == 0 || b.numbered)

@@ -20,6 +20,9 @@ type line struct {
 	number model.Line
 	// quotes counts the "> " marks that stood before the text.
 	quotes int
+	// siteKey, unless zero, is that of the symbol which ends the line, and site its call site if that is known.
+	siteKey siteKey
+	site    *model.Site
 }
 
 // shape is what the grammars make of one sequence of masked tokens.
@@ -30,6 +33,7 @@ type shape struct {
 	// startsRecord is set when some grammar starts with the line's first word, so
 	// that a line with no reading may be the first part of a wrapped one.
 	startsRecord bool
+	endsInSymbol bool
 }
 
 // The shapes of plain text that no grammar takes.
@@ -85,7 +89,11 @@ func (t *typer) typeBatch(b *batch, cleaner *logtext.Cleaner) {
 		first := len(b.spans)
 		var s *shape
 		s, b.spans = t.typeLine(text, b.spans)
-		b.lines = append(b.lines, line{text: text, spans: b.spans[first:], shape: s, number: model.Line(number), quotes: quotes})
+		var key siteKey
+		if s.endsInSymbol {
+			key = siteKeyOf(text[b.spans[len(b.spans)-1].start:])
+		}
+		b.lines = append(b.lines, line{text: text, spans: b.spans[first:], shape: s, number: model.Line(number), quotes: quotes, siteKey: key})
 	})
 }
 
@@ -150,6 +158,7 @@ func (t *typer) describe() shape {
 	return shape{
 		technical:    present&(1<<classWide|1<<classWide0x|1<<classSymbol) != 0,
 		startsRecord: t.vocabulary.opens[t.ids[0]],
+		endsInSymbol: t.ids[len(t.ids)-1] == tokenID(classSymbol),
 	}
 }
 

@@ -3,7 +3,6 @@
 package knowledge
 
 import (
-	"slices"
 	"strings"
 	"sync"
 
@@ -165,7 +164,8 @@ func currentIndex() *globIndex {
 	return x
 }
 
-func (x *globIndex) setsOf(module, function string) (sets []*FrameSet) {
+// mark sets the bit of each set that the site is in.
+func (x *globIndex) mark(in membership, module, function string) {
 	candidates := [][]*frameGlob{x.exact[function], x.byModule[module], x.others, nil, nil}
 	if len(function) >= affix {
 		candidates[3], candidates[4] = x.byStart[function[:affix]], x.byEnd[function[len(function)-affix:]]
@@ -173,124 +173,9 @@ func (x *globIndex) setsOf(module, function string) (sets []*FrameSet) {
 	pairs := pairsIn(function)
 	for _, globs := range candidates {
 		for _, g := range globs {
-			if g.needs&^pairs == 0 && g.matches(module, function) && !slices.Contains(sets, g.set) {
-				sets = append(sets, g.set)
+			if g.needs&^pairs == 0 && g.matches(module, function) {
+				in.add(g.set.id)
 			}
 		}
 	}
-	return sets
 }
-
-// Matcher answers questions about the sites and stacks of one log, working each
-// answer out once. It is not safe for concurrent use.
-type Matcher struct {
-	index   *globIndex
-	sites   []siteFacts
-	stacks  []stackFacts
-	modules map[string]moduleFacts
-}
-
-type siteFacts struct {
-	sets          []*FrameSet
-	known, system bool
-}
-
-type stackFacts struct {
-	sets  []*FrameSet
-	known bool
-}
-
-type moduleFacts struct {
-	key    string
-	system bool
-}
-
-// NewMatcher returns a matcher for one log.
-func NewMatcher() *Matcher {
-	return &Matcher{index: currentIndex(), modules: map[string]moduleFacts{}}
-}
-
-func (m *Matcher) module(name string) moduleFacts {
-	facts, ok := m.modules[name]
-	if !ok {
-		facts = moduleFacts{model.ModuleKey(name), IsSystemModule(name)}
-		m.modules[name] = facts
-	}
-	return facts
-}
-
-func (m *Matcher) site(s *model.Site) *siteFacts {
-	facts := entry(&m.sites, s.ID)
-	if !facts.known {
-		module, function := m.module(s.Module), FunctionKey(s.Function)
-		*facts = siteFacts{known: true, sets: m.index.setsOf(module.key, function)}
-		facts.system = !s.Unloaded && (module.system || s.Module == "" && isFrameworkMethod(function))
-	}
-	return facts
-}
-
-func entry[T any](table *[]T, id int) *T {
-	if id >= len(*table) {
-		*table = append(*table, make([]T, id+1-len(*table))...)
-	}
-	return &(*table)[id]
-}
-
-// Is reports whether the site is in the set.
-func (m *Matcher) Is(s *model.Site, set *FrameSet) bool {
-	if set.id < m.index.sets {
-		return slices.Contains(m.site(s).sets, set)
-	}
-	// The set is newer than the matcher.
-	module, function := m.module(s.Module).key, FunctionKey(s.Function)
-	return slices.ContainsFunc(set.globs, func(g frameGlob) bool { return g.matches(module, function) })
-}
-
-// Has reports whether any frame of the stack is in the set.
-func (m *Matcher) Has(stack *model.Stack, set *FrameSet) bool {
-	if set.id >= m.index.sets {
-		return slices.ContainsFunc(stack.Sites, func(s *model.Site) bool { return m.Is(s, set) })
-	}
-	facts := entry(&m.stacks, stack.ID)
-	if !facts.known {
-		facts.known = true
-		for _, s := range stack.Sites {
-			for _, in := range m.site(s).sets {
-				if !slices.Contains(facts.sets, in) {
-					facts.sets = append(facts.sets, in)
-				}
-			}
-		}
-	}
-	return slices.Contains(facts.sets, set)
-}
-
-// First returns the innermost frame that is in the set, or -1.
-func (m *Matcher) First(stack *model.Stack, set *FrameSet) int { return m.Next(stack, set, 0) }
-
-// Next returns the innermost frame at or beyond from that is in the set, or -1.
-func (m *Matcher) Next(stack *model.Stack, set *FrameSet, from int) int {
-	if m.Has(stack, set) {
-		for i := max(0, from); i < len(stack.Sites); i++ {
-			if m.Is(stack.Sites[i], set) {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
-// Last returns the outermost frame that is in the set, or -1.
-func (m *Matcher) Last(stack *model.Stack, set *FrameSet) int {
-	if m.Has(stack, set) {
-		for i, s := range slices.Backward(stack.Sites) {
-			if m.Is(s, set) {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
-// IsSystem reports whether the site is in Windows, a language runtime or the .NET framework.
-func (m *Matcher) IsSystem(s *model.Site) bool { return m.site(s).system }
