@@ -222,6 +222,9 @@ func (a *assembler) finish() *model.Log {
 		a.log.Targets = a.log.Targets[:last]
 	}
 	for _, target := range a.log.Targets {
+		for _, stop := range target.Stops {
+			stop.Settle()
+		}
 		carryIdentities(target)
 		findOwners(target)
 	}

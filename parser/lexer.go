@@ -94,10 +94,10 @@ func (v *vocabulary) lex(text []byte, ids []tokenID, spans []span) ([]tokenID, [
 			if numbers == count && (count > 0 || kind == classWide) {
 				numbers++
 			}
+		case kind == classSymbol && row:
+			i = len(text)
 		case kind == classSymbol:
-			if row {
-				i = len(text)
-			}
+			i = symbolEnd(text, i)
 		case numbers == count && numbers > 4 && (text[start] != ':' && text[start] != '.' || isCharacterColumn(text[start:])):
 			// The character column of a memory dump, after an address and its values.
 			id, i = tokenID(classText), len(text)
@@ -190,7 +190,8 @@ func at(text []byte, i int) byte {
 	return text[i]
 }
 
-// scanToken finds the class and the end of the token that starts at i.
+// scanToken finds the class and the end of the token that starts at i. Of a symbol
+// it reads only enough to tell that it is one.
 func scanToken(text []byte, i int) (class, int) {
 	c := text[i]
 	if chars[c]&isWordChar != 0 {
@@ -198,7 +199,7 @@ func scanToken(text []byte, i int) (class, int) {
 	}
 	switch {
 	case c == '<' && bytes.HasPrefix(text[i:], []byte("<Unloaded_")):
-		return classSymbol, skipToBlank(text, i)
+		return classSymbol, i + len("<Unloaded_")
 	case c == '\\' && chars[at(text, i+1)] != isBlank,
 		c == '/' && chars[at(text, i-1)] == isBlank && chars[at(text, i+1)]&isWordChar != 0 && chars[at(text, i+2)] != isBlank:
 		return classPath, skipToBlank(text, i)
@@ -257,7 +258,7 @@ func scanWord(text []byte, start int) (class, int) {
 	}
 	switch {
 	case startsSymbol(text, start, end):
-		return classSymbol, symbolEnd(text, end)
+		return classSymbol, end
 	case numeric:
 		return kind, numberEnd
 	case text[start] <= '9':

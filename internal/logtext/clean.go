@@ -39,10 +39,18 @@ var suspects = func() (table [256]uint8) {
 	return table
 }()
 
+// suspectPairs halves the look-ups that every byte of the input needs.
+var suspectPairs = func() (table [1 << 16]uint8) {
+	for pair := range table {
+		table[pair] = suspects[uint8(pair)] | suspects[uint8(pair>>8)]
+	}
+	return table
+}()
+
 func suspectsIn(line []byte) (found uint8) {
-	for ; len(line) >= 8; line = line[8:] {
-		found |= suspects[line[0]] | suspects[line[1]] | suspects[line[2]] | suspects[line[3]] |
-			suspects[line[4]] | suspects[line[5]] | suspects[line[6]] | suspects[line[7]]
+	for ; len(line) >= octet.Size; line = line[octet.Size:] {
+		o := octet.At(line, 0)
+		found |= suspectPairs[uint16(o)] | suspectPairs[uint16(o>>16)] | suspectPairs[uint16(o>>32)] | suspectPairs[uint16(o>>48)]
 	}
 	for _, c := range line {
 		found |= suspects[c]
