@@ -88,25 +88,3 @@ type SymbolWarning struct {
 	// State is SymbolsExports or SymbolsNone.
 	State SymbolState
 }
-
-// Module returns the loaded module of that name that the log says most about, or nil.
-func (t *Target) Module(name string) *Module {
-	key := ModuleKey(name)
-	var best *Module
-	for _, m := range t.Modules {
-		if !m.Unloaded && ModuleKey(m.Name) == key && (best == nil || m.Detailed && !best.Detailed) {
-			best = m
-		}
-	}
-	return best
-}
-
-// ModuleAt returns the loaded module that holds the address, or nil.
-func (t *Target) ModuleAt(address Address) *Module {
-	for _, m := range t.Modules {
-		if !m.Unloaded && m.Contains(address) {
-			return m
-		}
-	}
-	return nil
-}

@@ -80,6 +80,16 @@ type Target struct {
 	Snapshot *Snapshot
 
 	processes map[Address]*Process
+	modules   moduleIndex
+}
+
+// Settle ends the building of a target. It drops the threads that [Stop.AddThread]
+// found to be others, and afterwards the look-ups are safe for concurrent use.
+func (t *Target) Settle() {
+	for _, s := range t.Stops {
+		s.Threads = slices.DeleteFunc(s.Threads, func(t *Thread) bool { return t.absorbed })
+	}
+	t.moduleIndex()
 }
 
 // Command is one command typed at a prompt. A line of commands joined by

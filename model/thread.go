@@ -196,7 +196,7 @@ func (s *Stop) Thread(ref ThreadRef) *Thread {
 // AddThread returns the thread that ref names, adding it if it is new and
 // recording the identities that ref adds. When ref shows that two threads are
 // one, the one known only by its number gives its stacks to the other, and
-// leaves Threads at the next [Stop.Settle].
+// leaves Threads at the next [Target.Settle].
 func (s *Stop) AddThread(ref ThreadRef, line Line) *Thread {
 	t := s.Thread(ref)
 	if t == nil {
@@ -234,11 +234,6 @@ func (s *Stop) absorb(t, alias *Thread) {
 	t.Traces = append(t.Traces, alias.Traces...)
 	t.Current, t.Event = t.Current || alias.Current, t.Event || alias.Event
 	alias.TID, alias.Traces, alias.absorbed = t.TID, nil, true
-}
-
-// Settle removes from Threads those that [Stop.AddThread] found to be others.
-func (s *Stop) Settle() {
-	s.Threads = slices.DeleteFunc(s.Threads, func(t *Thread) bool { return t.absorbed })
 }
 
 func index[K comparable](m *map[K]*Thread, key K, t *Thread) {

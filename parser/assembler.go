@@ -222,9 +222,7 @@ func (a *assembler) finish() *model.Log {
 		a.log.Targets = a.log.Targets[:last]
 	}
 	for _, target := range a.log.Targets {
-		for _, stop := range target.Stops {
-			stop.Settle()
-		}
+		target.Settle()
 		carryIdentities(target)
 		findOwners(target)
 	}

@@ -35,7 +35,7 @@ func findFakeModules(p *Pass) {
 		file := strings.ToLower(m.FileName())
 		genuine := knowledge.WindowsFile(file)
 		// The debugger can open an image as if it were a dump.
-		if genuine == "" || m.Managed || seen[strings.ToLower(m.Path)] || strings.EqualFold(m.Path, p.Target.DumpFile) {
+		if genuine == "" || m.Managed || len(seen) > maxFindings || seen[strings.ToLower(m.Path)] || strings.EqualFold(m.Path, p.Target.DumpFile) {
 			continue
 		}
 		folder := knowledge.SplitFolder(m.Folder())
@@ -113,28 +113,28 @@ func forgerySigns(p *Pass, m *model.Module) (signs suspicion, strong int) {
 	if lacksVersion(p, m) {
 		signs.add(m.VersionLine, "has no version data")
 	}
-	if check := unknownToServer(p.Target, m.Name); check != nil {
+	if check := unknownToServer.of(p)[model.ModuleKey(m.Name)]; check != nil {
 		signs.add(check.Line, "is not on the symbol server, where !chkimg found its neighbours")
 	}
 	return signs, strong
 }
 
-// unknownToServer returns the check that found no image for the module, provided that
+// unknownToServer holds, by module key, the checks that found no image, provided that
 // images were found for other modules of Windows.
-func unknownToServer(t *model.Target, module string) (failed *model.ImageCheck) {
-	others := false
-	for _, check := range t.Inspected.ImageChecks {
-		if !check.NoImage {
+var unknownToServer = &shared[map[string]*model.ImageCheck]{compute: func(p *Pass) map[string]*model.ImageCheck {
+	failed, others := map[string]*model.ImageCheck{}, false
+	for _, check := range p.Target.Inspected.ImageChecks {
+		if check.NoImage {
+			failed[model.ModuleKey(check.Module)] = check
+		} else {
 			others = others || knowledge.IsSystemModule(check.Module)
-		} else if model.ModuleKey(check.Module) == model.ModuleKey(module) {
-			failed = check
 		}
 	}
 	if !others {
 		return nil
 	}
 	return failed
-}
+}}
 
 // askAboutUncheckedImages follows the lead when only !chkimg has met the module.
 func askAboutUncheckedImages(p *Pass) {
@@ -142,7 +142,7 @@ func askAboutUncheckedImages(p *Pass) {
 		if !check.NoImage || knowledge.WindowsFile(check.Module+".dll") == "" && knowledge.WindowsFile(check.Module+".drv") == "" {
 			continue
 		}
-		if m := p.Target.Module(check.Module); (m == nil || m.Folder() == "") && unknownToServer(p.Target, check.Module) != nil {
+		if m := p.Target.Module(check.Module); (m == nil || m.Folder() == "") && unknownToServer.of(p)[model.ModuleKey(check.Module)] != nil {
 			p.NotChecked(fmt.Sprintf("!chkimg found images for other modules of Windows but none for %s, whose path the log does not show", check.Module), moduleCommand(check.Module))
 		}
 	}

@@ -239,17 +239,20 @@ func contextFlags(p *Pass) string {
 }
 
 func findHandledExceptions(p *Pass) {
+	before := map[model.Address]model.CodeRow{}
+	for _, row := range slices.Backward(p.Target.Inspected.Code) {
+		before[row.End()] = row
+	}
 	for _, r := range findResidue(p, handlerCallers) {
 		f := Finding{Confidence: Likely, Subjects: []Subject{threadSubject(r.thread)}, Signature: "handler"}
 		var names []string
 		var proof []Evidence
 		for _, slot := range r.slots {
-			code := p.Target.Inspected.Code
-			if i := slices.IndexFunc(code, func(row model.CodeRow) bool { return row.End() == slot.Value }); i >= 0 {
-				if mnemonic, _, _ := strings.Cut(code[i].Text, " "); mnemonic != "call" && mnemonic != "bl" && mnemonic != "blr" {
+			if row, shown := before[slot.Value]; shown {
+				if mnemonic, _, _ := strings.Cut(row.Text, " "); mnemonic != "call" && mnemonic != "bl" && mnemonic != "blr" {
 					continue
 				}
-				f.Confidence, proof = Certain, cite(code[i].Line)
+				f.Confidence, proof = Certain, cite(row.Line)
 				f.Details = []string{fmt.Sprintf("A call comes just before %s, so that is a real return address.", slot.Site)}
 			}
 			if !slices.Contains(names, slot.Site.Name()) {

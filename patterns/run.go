@@ -54,6 +54,13 @@ const (
 	maxNext     = 6
 )
 
+// A pattern lists maxAlike findings in a target, and from there to maxFindings only
+// those with a new fingerprint. That bounds the report, and the work of linking them.
+const (
+	maxAlike    = 200
+	maxFindings = 1000
+)
+
 // run is the state of one call of Run.
 type run struct {
 	options  Options
@@ -62,11 +69,14 @@ type run struct {
 	err      error
 
 	// These are of the current target.
-	byPattern map[string][]*Finding
-	earlier   map[string]*Finding
-	gapSeen   map[string]bool
-	shown     map[*Need]bool
-	shared    map[sharedKey]any
+	byPattern    map[string][]*Finding
+	earlier      map[string]*Finding
+	gapSeen      map[string]bool
+	shown        map[*Need]bool
+	shared       map[sharedKey]any
+	fingerprints map[string]bool
+	// unlisted counts the current detector's findings that were over the limits.
+	unlisted int
 }
 
 // Run applies the detectors, in order, to each target of the log. The findings'
@@ -75,7 +85,7 @@ func Run(log *model.Log, detectors []Detector, options Options) (Result, error) 
 	r, frames := &run{options: options}, knowledge.NewMatcher()
 	for i, target := range log.Targets {
 		r.byPattern, r.earlier, r.gapSeen = map[string][]*Finding{}, map[string]*Finding{}, map[string]bool{}
-		r.shown, r.shared = map[*Need]bool{}, map[sharedKey]any{}
+		r.shown, r.shared, r.fingerprints = map[*Need]bool{}, map[sharedKey]any{}, map[string]bool{}
 		for d := range detectors {
 			p := Pass{Target: target, detector: &detectors[d], frames: frames, run: r, target: i + 1}
 			for s, stop := range target.Stops {
@@ -87,6 +97,7 @@ func Run(log *model.Log, detectors []Detector, options Options) (Result, error) 
 				}
 			}
 			r.noteAbsence(&p)
+			r.noteUnlisted(&p)
 		}
 	}
 	r.regrade(detectors)
@@ -126,7 +137,11 @@ func (r *run) add(p *Pass, f Finding) *Finding {
 		earlier.Severity = max(earlier.Severity, f.Severity)
 		return earlier
 	}
-	r.earlier[key] = &f
+	if count := len(r.byPattern[f.Pattern]); count >= maxFindings || count >= maxAlike && r.fingerprints[f.Fingerprint] {
+		r.unlisted++
+		return &f
+	}
+	r.earlier[key], r.fingerprints[f.Fingerprint] = &f, true
 	r.findings, r.byPattern[f.Pattern] = append(r.findings, &f), append(r.byPattern[f.Pattern], &f)
 	return &f
 }
@@ -188,6 +203,13 @@ func (r *run) noteAbsence(p *Pass) {
 	if gap != nil {
 		r.notChecked(p, *gap)
 	}
+}
+
+func (r *run) noteUnlisted(p *Pass) {
+	if r.unlisted > 0 {
+		r.notChecked(p, NotChecked{Reason: fmt.Sprintf("%s has %d more findings than the %d listed", p.detector.ID, r.unlisted, len(r.byPattern[p.detector.ID]))})
+	}
+	r.unlisted = 0
 }
 
 const absentPrefix = "the log shows no "

@@ -141,3 +141,19 @@ func TestFailureNamesTheDetector(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAFloodOfFindingsIsCountedAndKeepsEachFingerprint(t *testing.T) {
+	flood := Detector{ID: "flood", Severity: Warning, Run: func(p *Pass) {
+		for range maxAlike + 50 {
+			p.Report(Finding{Signature: "common"})
+		}
+		p.Report(Finding{Signature: "rare"})
+	}}
+	result := mustRun(t, logWithStops(1), Options{}, flood)
+	if n := len(result.Findings); n != maxAlike+1 || result.Findings[n-1].Signature != "rare" {
+		t.Errorf("%d findings, the last %q", n, result.Findings[n-1].Signature)
+	}
+	if len(result.NotChecked) != 1 || result.NotChecked[0].Reason != "flood has 50 more findings than the 201 listed" {
+		t.Errorf("not checked: %v", result.NotChecked)
+	}
+}

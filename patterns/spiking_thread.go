@@ -35,20 +35,22 @@ page-zeroing threads are meant to use spare time. A busy thread in the dump of a
 		{"kernel_busy_percent", 2, "In a kernel log that gives the process's or machine's age, the time must also be this much of it."},
 	},
 	Run: func(p *Pass) {
+		spread := map[model.ID]bool{}
+		for _, group := range p.Found("distributed-spike") {
+			for _, member := range group.Subjects {
+				spread[member.TID] = true
+			}
+		}
 		for _, process := range processLoads.of(p) {
-			findUserSpikes(p, process)
+			findUserSpikes(p, process, spread)
 		}
 		findKernelSpikes(p)
 	},
 }
 
-func findUserSpikes(p *Pass, process processLoad) {
-	loads, leaders, spread := process.threads, countLeaders(p, process), map[model.ID]bool{}
-	for _, group := range p.Found("distributed-spike") {
-		for _, member := range group.Subjects {
-			spread[member.TID] = true
-		}
-	}
+// findUserSpikes passes over the threads that are part of a distributed spike.
+func findUserSpikes(p *Pass, process processLoad, spread map[model.ID]bool) {
+	loads, leaders := process.threads, countLeaders(p, process)
 	alike := map[string][]threadLoad{}
 	var order []string
 	for i, t := range loads {
