@@ -168,12 +168,15 @@ func checkFinding(t *testing.T, report *dumpscan.Report, got patterns.Finding, w
 // addressLike matches a 64-bit address, which a signature must never hold.
 var addressLike = regexp.MustCompile(`[0-9a-f]{12}`)
 
+// garbled matches the marks of a sentence whose parts were joined wrongly, or were empty.
+var garbled = regexp.MustCompile(`%!|[:,] [:,.]\s|\w  \w| \.(\n|$)| \(\)|\b(in|of|by|the|and)\.(\n|$)`)
+
 // checkContract checks what every report promises, whatever the log.
 func checkContract(t testing.TB, report *dumpscan.Report) {
 	t.Helper()
 	for i, f := range report.Findings {
 		switch {
-		case f.ID != i+1 || f.Summary == "" || strings.Contains(f.Summary+strings.Join(f.Details, ""), "%!"):
+		case f.ID != i+1 || f.Summary == "" || garbled.MatchString(f.Summary+"\n"+strings.Join(f.Details, "\n")):
 			t.Errorf("%s has id %d and says %q %q", f.Pattern, f.ID, f.Summary, f.Details)
 		case len(f.Evidence) == 0:
 			t.Errorf("%s has no evidence", f.Pattern)

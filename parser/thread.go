@@ -1,7 +1,6 @@
 package parser
 
 import (
-	"strings"
 	"time"
 
 	"github.com/dumpscan/dumpscan/model"
@@ -299,60 +298,6 @@ func (g *suspendCount) apply(a *assembler, l *line) bool {
 	return a.in(threadBlock)
 }
 
-// alpcWait is long, so each of its parts can start a wrapped line.
-//
-//	Waiting for reply to ALPC Message a3e71b28 : queued at port 85f0c730 : owned by process 85e4a9c0
-type alpcWait struct {
-	Message num `parser:"( ('Waiting' 'for' 'reply' 'to' 'ALPC' 'Message' @@)?"`
-	Port    num `parser:"(':'? 'queued' 'at' 'port' @@)?"`
-	Server  num `parser:"(':'? 'owned' 'by' 'process' @@)? )! ':'?"`
-}
-
-func (g *alpcWait) apply(a *assembler, l *line) bool {
-	if !a.in(threadBlock) {
-		return false
-	}
-	t := a.threads.current
-	if g.Message.ok() {
-		t.Reply = &model.Message{Line: l.number, Address: g.Message.address(l)}
-	}
-	if t.Reply == nil {
-		return false
-	}
-	if g.Port.ok() {
-		t.Reply.Port = g.Port.address(l)
-	}
-	if g.Server.ok() {
-		t.Reply.Server = g.Server.address(l)
-	}
-	return true
-}
-
-// lpcLine is the client's or the server's side of a request on XP and Server 2003.
-//
-//	Waiting for reply to LPC MessageId 0051c7e2:
-//	Current LPC port d81b4a68
-//	LPC Server thread working on message Id 51c7e2
-type lpcLine struct {
-	Request num `parser:"'Waiting' 'for' 'reply' 'to' 'LPC' 'MessageId' @@ ':'?"`
-	Port    num `parser:"| 'Current' 'LPC' 'port' @@"`
-	Serving num `parser:"| 'LPC' 'Server' 'thread' 'working' 'on' 'message' 'Id'? @@"`
-}
-
-func (g *lpcLine) apply(a *assembler, l *line) bool {
-	switch t := a.threads.current; {
-	case !a.in(threadBlock):
-		return false
-	case g.Request.ok():
-		t.Reply = &model.Message{Line: l.number, Address: g.Request.address(l), LPC: true}
-	case g.Serving.ok():
-		t.Serving = &model.Message{Line: l.number, Address: g.Serving.address(l), LPC: true}
-	case t.Reply != nil:
-		t.Reply.Port = g.Port.address(l)
-	}
-	return true
-}
-
 // notResident may or may not be followed by frames.
 type notResident struct {
 	PagedOut bool `parser:"@'Kernel' 'stack' 'not' 'resident' '.'?"`
@@ -372,58 +317,3 @@ type threadDetail struct {
 }
 
 func (*threadDetail) apply(a *assembler, _ *line) bool { return a.in(threadBlock) }
-
-// stacksProcess heads a process's threads in !stacks.
-//
-//	[fffffa8003c9e040 System]
-type stacksProcess struct {
-	Address column  `parser:"'[' @@"`
-	Image   []piece `parser:"((?! ']') @@)+ ']'"`
-}
-
-func (g *stacksProcess) apply(a *assembler, l *line) bool {
-	a.enter(stacksBlock)
-	p := a.target.AddProcess(g.Address.address(l), l.number)
-	if p.Image == "" {
-		p.Image = join(l, g.Image)
-	}
-	a.threads.listed = p
-	return true
-}
-
-// stacksRow is a thread in !stacks. Its ticks are hexadecimal, and Windows 2000
-// prints none. Further frames may follow, with nothing but their call sites.
-//
-//	4.0001ac  fffffa8004a1b040 000003f Blocked    nt!KiSwapContext+0x7a
-type stacksRow struct {
-	PID     short  `parser:"@@"`
-	TID     num    `parser:"'.' @@"`
-	Address column `parser:"@@"`
-	Ticks   num    `parser:"@@?"`
-	State   word   `parser:"@@"`
-	Blocker tail   `parser:"@@?"`
-}
-
-func (g *stacksRow) apply(a *assembler, l *line) bool {
-	state := model.ThreadState(strings.ToUpper(g.State.text(l)))
-	if state == "BLOCKED" {
-		state = model.Waiting
-	} else if !a.in(stacksBlock) {
-		return false
-	}
-	t := a.startKernelThread(stacksBlock, model.ThreadRef{Address: g.Address.address(l), TID: g.TID.id(l)}, g.PID.id(l), l)
-	t.State = state
-	if p := a.threads.listed; p != nil && (p.PID == 0 || p.PID == t.PID) {
-		a.setOwner(t, p.Address, nil, l)
-	}
-	// A "negative" count means that the debugger could not read the tick count.
-	if ticks := g.Ticks.hex(l); g.Ticks.ok() && ticks < 0xf000000 {
-		t.Ticks, t.Waited, t.WaitLine = model.Some(ticks), model.Some(time.Duration(ticks)*tick), l.number
-	}
-	if t.PagedOut = g.Blocker.text(l) == "Stack paged out"; g.Blocker.ok() && !t.PagedOut {
-		a.startStack(l, sitesOnly)
-		a.stack.trace.Limited = true
-		a.addFrame(frame{site: a.site(g.Blocker.bytes(l)), line: l.number})
-	}
-	return true
-}

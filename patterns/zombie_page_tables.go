@@ -38,7 +38,7 @@ func findZombiePageTables(p *Pass) {
 	if emptied == 0 && !many {
 		return
 	}
-	f.Summary = fmt.Sprintf("%s %s at least %s of page tables: %s", words.Count(len(all), "exited process"), words.Agree(len(all), "keeps", "keep"),
+	f.Summary = fmt.Sprintf("%s %s at least %s of page tables%s", words.Count(len(all), "exited process"), words.Agree(len(all), "keeps", "keep"),
 		words.Bytes(uint64(len(all))*pageSize), zombiesByImage(groups))
 	if emptied > 0 {
 		f.Confidence = Certain

@@ -141,7 +141,7 @@ func zombiesByImage(groups [][]zombie) string {
 		image := cmp.Or(group[0].Image, "unnamed")
 		switch {
 		case len(groups) == 1 && len(group) == 2:
-			return "both " + image
+			return ": both " + image
 		case len(groups) == 1 && group[0].Image == "":
 			return ""
 		case len(groups) == 1:

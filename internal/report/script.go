@@ -20,7 +20,7 @@ func ScriptJSON(w io.Writer, s *script.Script) error {
 
 // useNote marks a command whose output adds nothing to the next analysis. It is empty for any other.
 func useNote(command patterns.Command) string {
-	return map[script.Use]string{script.ForUser: "for you to read", script.ByHand: "run by hand"}[script.UseOf(command)]
+	return map[script.Use]string{script.ForUser: "read it yourself", script.ByHand: "run by hand"}[script.UseOf(command)]
 }
 
 func (t *textPrinter) command(command patterns.Command) string {

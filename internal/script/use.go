@@ -28,7 +28,8 @@ var (
 		!analyze .bugcheck .lastevent .exr .ecxr .trap .exptr r !locks !cs !running !runaway !vm !poolused !address !heap !handle
 		!clrstack !threads !clrthreads !pstacks !pe !syncblk !threadpool !finalizequeue !eeheap !dumpheap !modules !for_each_thread
 		!teb !exqueue du dpu dpa s u ub uf ln !dh !htrace !dumpasync !chkimg !irp !irpfind !alpc !lpc !devstack !deadlock
-		!dq !dd !ptov !gcroot !analyzeoom !printexception !errrec .tss !pool !critsec !dlk !rwlock !mwaits`)
+		!dq !dd !ptov !gcroot !analyzeoom !printexception !errrec .tss !pool !critsec !dlk !rwlock !mwaits
+		!ready !dpcs !verifyheap !sysptes !dumpstack`)
 	setupCommands = strings.Fields(`.load .loadby .reload .symfix .sympath .effmach .thread .process .cxr .frame ~s !sw !setthread .kframes !sym`)
 	// contextCommands change what relativeCommands print.
 	registerCommands = strings.Fields(`.cxr .ecxr .trap .exptr .tss`)
