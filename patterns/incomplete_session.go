@@ -20,7 +20,7 @@ user's shell. A session that holds nothing but those first processes is stuck on
 threads show what it is waiting for.`,
 	LookAlikes: `Session 0 has no shell. One session with LogonUI.exe is a logon screen; several are only noted, since
 one stuck at logoff looks the same. A session that is seconds old is still starting. A list that is
-filtered or has rows cut out proves nothing.`,
+filtered, has rows cut out, or breaks off before anyone's logon proves nothing.`,
 	Severity:   Warning,
 	Needs:      []*Need{needProcesses},
 	Thresholds: []Threshold{{"age_seconds", 30, "A session is reported once its newest process is this old, or when the log shows no age."}},
@@ -34,7 +34,8 @@ var sessionStarters = []string{"csrss.exe", "winlogon.exe", "dwm.exe", "fontdrvh
 type listedSession struct {
 	id        int
 	processes []*model.Process
-	// atEdge is set when the log ends with it, so that later processes may be cut off.
+	// atEdge is set when the log ends inside the list, which is in order of birth, either
+	// with this session or before anyone's logon. The rest of it may be cut off.
 	atEdge bool
 }
 
@@ -62,9 +63,12 @@ func listedSessions(t *model.Target) []listedSession {
 			continue
 		}
 		sessions := map[int]listedSession{}
+		reachesLogon := slices.ContainsFunc(list.Processes, func(process *model.Process) bool {
+			return process.Session.Value != 0 && !isImage(process, sessionStarters...)
+		})
 		for i, process := range list.Processes {
 			if id := process.Session.Value; id != 0 && !process.Exited() {
-				atEdge := !list.Closed && !list.Session.Known && i == len(list.Processes)-1
+				atEdge := !list.Closed && !list.Session.Known && (i == len(list.Processes)-1 || !reachesLogon)
 				sessions[id] = listedSession{id, append(sessions[id].processes, process), atEdge}
 			}
 		}
