@@ -2,6 +2,9 @@ package dumpscan_test
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/dumpscan/dumpscan"
@@ -40,5 +43,20 @@ Posting!Account::Balance+0x2e:
 	got, want := analyze(t, []byte(live)).Findings[0], analyze(t, readFile(t, "testdata/logs/crashes/null-field-read.log")).Findings[0]
 	if got.Fingerprint != want.Fingerprint {
 		t.Errorf("%s %q differs from %s %q", got.Pattern, got.Signature, want.Pattern, want.Signature)
+	}
+}
+
+func TestCrashesOverTheLimitAreNotedAndTheLastIsKept(t *testing.T) {
+	var log bytes.Buffer
+	for i := range 300 {
+		fmt.Fprintf(&log, "0:000> g\n(a10.b24): Access violation - code c0000005 (!!! second chance !!!)\nposting!Step%d+0x2e:\n", i)
+		log.WriteString("6f4a41ce 8b4110          mov     eax,dword ptr [ecx+10h] ds:002b:00000010=????????\n")
+	}
+	report := analyze(t, log.Bytes())
+	if n := len(report.Findings); n != 201 || report.Findings[n-1].Signature != "posting!Step299" {
+		t.Errorf("%d findings, ending with %q; want 201, ending with posting!Step299", n, report.Findings[n-1].Signature)
+	}
+	if !slices.ContainsFunc(report.NotChecked, func(n patterns.NotChecked) bool { return strings.Contains(n.Reason, "left out is at line 802,") }) {
+		t.Errorf("no notice names the first crash that was left out: %+v", report.NotChecked)
 	}
 }

@@ -15,7 +15,12 @@ reports an unhandled exception that no more specific pattern explains, such as a
 	LookAlikes: `A page fault that is being resolved. The same names in raw stack memory, which are hidden-exception.
 SetUnhandledExceptionFilter, or a handler's address alone. A catch block that is running on top of its exception.`,
 	Severity: Error,
-	Run:      eachFault(judgeExceptionStack),
+	Run:      findExceptionStacks,
+}
+
+func findExceptionStacks(p *Pass) {
+	eachFault(judgeExceptionStack)(p)
+	noteSkippedFaults(p)
 }
 
 var exceptionFilter = knowledge.Frames("UnhandledExceptionFilter")

@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sort"
 
@@ -11,7 +12,9 @@ import (
 
 // faults holds the target's crashes, the surest first. Crash detectors run once for a
 // target, so it covers all stops.
-var faults = &shared[[]*fault]{compute: findFaults}
+var faults = &shared[[]*fault]{compute: func(p *Pass) []*fault { return faultSearch.of(p).found }}
+
+var faultSearch = &shared[*faultFinder]{compute: findFaults}
 
 // maxFaults bounds the work on a log that catches crashes in a loop.
 const maxFaults = 200
@@ -21,10 +24,24 @@ const maxFaults = 200
 type faultFinder struct {
 	*Pass
 	found []*fault
+	// skipped is the first line of evidence that maxFaults left unexamined, or zero.
+	skipped model.Line
+	// survived holds the codes after which the program has run on.
+	survived map[model.Code]bool
+	// firstChance holds the stops at which the program had yet to see an exception.
+	firstChance map[*model.Stop]bool
 }
 
-func findFaults(p *Pass) []*fault {
-	x := &faultFinder{Pass: p}
+func findFaults(p *Pass) *faultFinder {
+	x := &faultFinder{Pass: p, survived: map[model.Code]bool{}, firstChance: map[*model.Stop]bool{}}
+	for _, e := range p.Target.Crash.Exceptions {
+		if e.Resumed {
+			x.survived[e.Code] = true
+		}
+		if e.Chance == model.FirstChance && e.Code != codeBreakpoint {
+			x.firstChance[e.Stop] = true
+		}
+	}
 	x.fromBugcheck()
 	x.fromExceptions()
 	x.fromStacks()
@@ -35,13 +52,40 @@ func findFaults(p *Pass) []*fault {
 	for _, f := range x.found {
 		x.readInstruction(f)
 	}
-	return x.found
+	return x
 }
 
-func (x *faultFinder) add(f *fault) {
-	if len(x.found) < maxFaults {
-		x.found = append(x.found, f)
+func (x *faultFinder) add(f *fault) { x.found = append(x.found, f) }
+
+// hasRoom reports whether the evidence at the line may be examined, and notes it if not.
+func (x *faultFinder) hasRoom(line model.Line) bool {
+	if len(x.found) >= maxFaults {
+		x.skip(line)
 	}
+	return len(x.found) < maxFaults
+}
+
+func (x *faultFinder) skip(line model.Line) { x.skipped = min(line, cmp.Or(x.skipped, line)) }
+
+// noteSkippedFaults tells the reader that the search for crashes stopped short.
+func noteSkippedFaults(p *Pass) {
+	if line := faultSearch.of(p).skipped; line != 0 {
+		p.NotChecked(fmt.Sprintf("only %d crashes of one target are examined; the first that was left out is at line %d, so split the log there", maxFaults, line))
+	}
+}
+
+// stopAt returns the place, among the target's stops, of the one that holds the line.
+func (p *Pass) stopAt(line model.Line) int {
+	return max(0, sort.Search(len(p.Target.Stops), func(i int) bool { return p.Target.Stops[i].Line > line })-1)
+}
+
+// placeOf returns the place of a stop among the target's. Two can start on one line.
+func (p *Pass) placeOf(stop *model.Stop) int {
+	i := p.stopAt(stop.Line)
+	for i > 0 && p.Target.Stops[i] != stop {
+		i--
+	}
+	return i
 }
 
 // known returns the first fault that passes the test, or nil.
@@ -53,14 +97,25 @@ func (x *faultFinder) known(test func(*fault) bool) *fault {
 }
 
 func (x *faultFinder) fromExceptions() {
-	for _, e := range x.Target.Crash.Exceptions {
-		if !x.endsTheProgram(e) || len(x.found) == maxFaults {
+	// Each breakpoint costs a look at all the stacks of its stop, which has but one event.
+	const maxBreakpoints = 4
+	breakpoints := map[*model.Stop]int{}
+	early := commentWith(x.Target, "first chance exception").Line != 0
+	all := x.Target.Crash.Exceptions
+	for i, e := range all {
+		if e.Code == codeBreakpoint && e.Chance != model.SecondChance {
+			if breakpoints[e.Stop]++; e.Resumed || breakpoints[e.Stop] > maxBreakpoints {
+				continue
+			}
+		}
+		// The exception with which the log ends is the one that its reader came for.
+		if !x.endsTheProgram(e) || i < len(all)-1 && !x.hasRoom(e.Line) {
 			continue
 		}
 		f := &fault{stop: e.Stop}
 		f.takeException(e)
 		x.takeAnalysis(f)
-		if commentWith(x.Target, "first chance exception").Line != 0 {
+		if early {
 			f.doubt = "The dump's comment says that it was written at the first chance, so a handler may have taken it."
 		}
 		if x.findTrace(f); e.Code != codeBreakpoint || x.isHardBreakpoint(f) {
@@ -81,15 +136,10 @@ func (x *faultFinder) endsTheProgram(e *model.Exception) bool {
 		return false
 	case e.Chance == model.FirstChance:
 		// With no registers under it, the debugger only noted one more of a series and went on.
-		routine := e.Context == nil && (e.Repeats > 0 || x.survived(e))
+		routine := e.Context == nil && (e.Repeats > 0 || x.survived[e.Code])
 		return !e.Resumed && e.Code>>28 == 0xc && !routine
 	}
 	return true
-}
-
-// survived reports whether the program has run on after an exception of the same code.
-func (x *faultFinder) survived(e *model.Exception) bool {
-	return slices.ContainsFunc(x.Target.Crash.Exceptions, func(other *model.Exception) bool { return other.Resumed && other.Code == e.Code })
 }
 
 var breakIns = knowledge.Frames("DbgUiRemoteBreakin LdrpDoDebuggerBreak LdrpInitializeProcess")
@@ -157,7 +207,7 @@ func (x *faultFinder) fromManaged() {
 		return c.AllThreads && (c.Name == "!pe" || c.Name == "!printexception")
 	})
 	for _, e := range x.Target.Crash.Managed {
-		if e.Nested || len(x.found) == maxFaults {
+		if e.Nested || !x.hasRoom(e.Line) {
 			continue
 		}
 		f := x.known(func(f *fault) bool {
@@ -190,8 +240,7 @@ func (x *faultFinder) fromHeap() {
 	faultAt := func(line model.Line) *fault {
 		f := x.known(func(f *fault) bool { return f.bugcheck == nil && f.managed == nil })
 		if f == nil {
-			later := sort.Search(len(x.Target.Stops), func(i int) bool { return x.Target.Stops[i].Line > line })
-			f = &fault{stop: x.Target.Stops[max(0, later-1)], from: -1}
+			f = &fault{stop: x.Target.Stops[x.stopAt(line)], from: -1}
 			x.findTraceAfter(f, line)
 			x.add(f)
 		}

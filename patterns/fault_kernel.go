@@ -103,8 +103,9 @@ func (x *faultFinder) findRegisters(f *fault) {
 			f.takeException(e)
 		}
 	}
+	headings := x.fieldLines("TRAP_FRAME", "CONTEXT", "TSS")
 	for _, c := range crash.Contexts {
-		chosen := crash.Analysis != nil && c.Source != model.LiveContext && x.followsField(c.Line, "TRAP_FRAME", "CONTEXT", "TSS")
+		chosen := c.Source != model.LiveContext && isJustUnder(headings, c.Line)
 		chosen = chosen || f.is(0x7f) && c.Source == model.TrapContext // .tss takes a selector, not an address
 		if c.Source != model.FrameContext && c.IP().Known && (f.context == nil || f.context.Source == model.TrapContext && c.Source == model.RecordContext) && isOurs(c.IP(), c.Record, chosen) {
 			f.takeContext(c)
@@ -113,12 +114,23 @@ func (x *faultFinder) findRegisters(f *fault) {
 	x.takeAnalysis(f)
 }
 
-// followsField reports whether the line is just under one of !analyze's fields.
-func (x *faultFinder) followsField(line model.Line, names ...string) bool {
+// fieldLines returns the lines of !analyze's fields that have one of the names.
+func (x *faultFinder) fieldLines(names ...string) (lines []model.Line) {
+	if analysis := x.Target.Crash.Analysis; analysis != nil {
+		for _, field := range analysis.Fields {
+			if slices.Contains(names, field.Name) {
+				lines = append(lines, field.Line)
+			}
+		}
+	}
+	return lines
+}
+
+// isJustUnder reports whether the line closely follows one of the headings, which are in order.
+func isJustUnder(headings []model.Line, line model.Line) bool {
 	const reach = 8 // a trap frame's notice, with a blank after each line
-	return slices.ContainsFunc(x.Target.Crash.Analysis.Fields, func(field model.Fact) bool {
-		return slices.Contains(names, field.Name) && field.Line < line && line <= field.Line+reach
-	})
+	above, _ := slices.BinarySearch(headings, line)
+	return above > 0 && line <= headings[above-1]+reach
 }
 
 // findKernelTrace takes no stack on trust, as those of other threads are printed far more often.

@@ -13,6 +13,7 @@ import (
 // fromContexts finds the faults that only registers show.
 func (x *faultFinder) fromContexts() {
 	crash := &x.Target.Crash
+	examined := 0
 	for _, c := range crash.Contexts {
 		if c.Source == model.FrameContext || c.Instruction == nil {
 			continue
@@ -26,6 +27,14 @@ func (x *faultFinder) fromContexts() {
 		// The context of an exception that was judged harmless, or of a bugcheck's bystander.
 		e := exceptionAt(crash, c)
 		if crash.Bugcheck != nil || e != nil && e.Event && e.Code != codeBreakpoint || c.Stop != x.Target.LastStop() && c.Source == model.LiveContext && !isFastFail(c) {
+			continue
+		}
+		if _, _, bad := x.badOperand(c); !bad && !isFastFail(c) || !x.hasRoom(c.Line) {
+			continue
+		}
+		// Each is looked up among all the heap's blocks, whether or not it proves to be a crash.
+		if examined++; examined > maxFaults {
+			x.skip(c.Line)
 			continue
 		}
 		f := &fault{stop: c.Stop, from: -1}
@@ -53,7 +62,7 @@ func (x *faultFinder) fromRecords() {
 		})
 		if f != nil {
 			f.takeException(e)
-		} else if e.Code>>28 == 0xc && e.Site != nil && x.Target.Crash.Bugcheck == nil {
+		} else if e.Code>>28 == 0xc && e.Site != nil && x.Target.Crash.Bugcheck == nil && x.hasRoom(e.Line) {
 			f = &fault{stop: e.Stop, doubt: fromMemory}
 			f.takeException(e)
 			x.findTrace(f)
@@ -80,19 +89,17 @@ func isFastFail(c *model.Context) bool {
 	return i != nil && (i.Mnemonic == "int" && i.Operands == "29h" || i.Mnemonic == "brk" && strings.EqualFold(i.Operands, "#0xF003"))
 }
 
-// showsCrash judges registers that no exception line explains. "????" alone may mean
-// only that the dump lacks the page.
+// showsCrash judges a fast fail or a bad operand that no exception line explains. "????"
+// alone may mean only that the dump lacks the page.
 func (x *faultFinder) showsCrash(f *fault) bool {
 	c := f.context
-	address, _, bad := x.badOperand(c)
+	address, _, _ := x.badOperand(c)
 	if c.Source == model.RecordContext || c.Source == model.TrapContext {
 		f.doubt = fromMemory
 	}
 	switch {
 	case isFastFail(c):
 		return true
-	case !bad:
-		return false
 	case c.Instruction.Mnemonic == "???":
 		// Any junk that is given to .cxr or .trap has no code at its instruction pointer.
 		return c.Source == model.ExceptionContext && f.exception == nil && x.Target.Crash.Exceptions == nil || c.Site != nil && c.Site.Unloaded

@@ -60,7 +60,7 @@ func (p *Pass) reportFault(f *fault, v verdict) *Finding {
 	}
 
 	atStop := *p
-	atStop.stop = slices.Index(p.Target.Stops, f.stop) + 1
+	atStop.stop = p.placeOf(f.stop) + 1
 	finding := atStop.Report(v.Finding)
 	p.Link(f.lead, finding)
 	f.lead = cmp.Or(f.lead, finding)

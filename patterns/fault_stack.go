@@ -1,7 +1,6 @@
 package patterns
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/dumpscan/dumpscan/internal/knowledge"
@@ -125,7 +124,7 @@ const maxInlined = 8
 
 // findTraceAfter takes the next stack in the log, if nothing shows that it is another thread's.
 func (x *faultFinder) findTraceAfter(f *fault, line model.Line) {
-	for _, stop := range x.Target.Stops[slices.Index(x.Target.Stops, f.stop):] {
+	for _, stop := range x.Target.Stops[x.placeOf(f.stop):] {
 		i := slices.IndexFunc(stop.Traces, func(t *model.Trace) bool { return t.Line > line && isCurrent(t) && t.Kind != model.ManagedTrace })
 		if i >= 0 {
 			if trace := stop.Traces[i]; !x.frames.Waiting(trace.Stack) && (trace.Thread.TID == 0 || trace.Thread.Current || trace.Thread.Event) {
@@ -150,7 +149,7 @@ func (x *faultFinder) fromStacks() {
 				sign = x.signOn(trace.Stack)
 				signs[trace.Stack] = sign
 			}
-			if sign != noSign && isCurrent(trace) && len(x.found) < maxFaults {
+			if sign != noSign && isCurrent(trace) && x.hasRoom(trace.Line) {
 				x.fromStack(stop, trace, sign)
 			}
 		}
@@ -246,7 +245,5 @@ func (x *faultFinder) fromStack(stop *model.Stop, trace *model.Trace, sign stack
 // isForFirstChance reports whether the stop's stacks were printed for an exception that
 // the program had yet to see.
 func (x *faultFinder) isForFirstChance(stop *model.Stop) bool {
-	all := x.Target.Crash.Exceptions
-	i, _ := slices.BinarySearchFunc(all, stop.Line, func(e *model.Exception, line model.Line) int { return cmp.Compare(e.Stop.Line, line) })
-	return stop != x.Target.LastStop() || slices.ContainsFunc(all[i:], func(e *model.Exception) bool { return e.Chance == model.FirstChance && e.Code != codeBreakpoint })
+	return stop != x.Target.LastStop() || x.firstChance[stop]
 }

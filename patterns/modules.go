@@ -18,15 +18,11 @@ var needModuleList = &Need{What: "module list", Kernel: "lm", User: "lm", Applie
 // firstTraces yields the first trace of each distinct stack in the target.
 func firstTraces(t *model.Target) iter.Seq[*model.Trace] {
 	return func(yield func(*model.Trace) bool) {
-		var seen []bool
+		seen := map[*model.Stack]bool{}
 		for _, stop := range t.Stops {
 			for _, trace := range stop.Traces {
-				id := trace.Stack.ID
-				if id >= len(seen) {
-					seen = append(seen, make([]bool, id+1-len(seen))...)
-				}
-				if !seen[id] {
-					if seen[id] = true; !yield(trace) {
+				if !seen[trace.Stack] {
+					if seen[trace.Stack] = true; !yield(trace) {
 						return
 					}
 				}

@@ -37,8 +37,11 @@ func findTruncatedStacks(p *Pass) {
 		return
 	}
 	named := map[model.ThreadRef]bool{}
-	for _, f := range p.run.findings {
-		if f.Target == p.target && f.Severity > Info && len(f.Subjects) > 0 {
+	for _, f := range slices.Backward(p.run.findings) {
+		if f.Target != p.target {
+			break
+		}
+		if f.Severity > Info && len(f.Subjects) > 0 {
 			if i := slices.IndexFunc(f.Subjects, func(s Subject) bool { return s.Kind == ThreadSubject }); i >= 0 {
 				named[model.ThreadRef{Address: f.Subjects[i].Address, TID: f.Subjects[i].TID}] = true
 			}

@@ -28,11 +28,27 @@ func findUnloadedModules(p *Pass) {
 	for _, f := range p.Found("unloaded-module") {
 		reported[f.Signature] = true
 	}
-	for trace := range firstTraces(p.Target) {
-		if i := p.unloadedFrame(trace); i >= 0 && !reported[model.ModuleKey(trace.Stack.Sites[i].Module)] {
-			reported[model.ModuleKey(trace.Stack.Sites[i].Module)] = true
-			reportStrandedThreads(p, trace.Stack.Sites[i])
+	var names []string
+	stranded, clean := map[string][]*model.Trace{}, map[*model.Stack]bool{}
+	for _, stop := range p.Target.Stops {
+		for _, trace := range stop.Traces {
+			if clean[trace.Stack] {
+				continue
+			}
+			i := p.unloadedFrame(trace)
+			if i < 0 {
+				clean[trace.Stack] = isCurrent(trace) && !trace.Doubtful.Known
+				continue
+			}
+			if name := model.ModuleKey(trace.Stack.Sites[i].Module); !reported[name] {
+				if stranded[name] = append(stranded[name], trace); len(stranded[name]) == 1 {
+					names = append(names, name)
+				}
+			}
 		}
+	}
+	for _, name := range names {
+		reportStrandedThreads(p, stranded[name])
 	}
 }
 
@@ -52,16 +68,18 @@ func (p *Pass) unloadedFrame(trace *model.Trace) int {
 // isReallyUnloaded rules out the damaged entries of the list, which start near zero and cover anything.
 func (p *Pass) isReallyUnloaded(site *model.Site) bool {
 	const largestImage = 0x8000000
-	if site == nil || !site.Unloaded || site.Offset.Value > largestImage {
-		return false
-	}
+	return site != nil && site.Unloaded && site.Offset.Value <= largestImage && !damagedEntries.of(p)[model.ModuleKey(site.Module)]
+}
+
+var damagedEntries = &shared[map[string]bool]{compute: func(p *Pass) map[string]bool {
+	names := map[string]bool{}
 	for _, m := range p.Target.Modules {
-		if m.Unloaded && m.Start < nullRegion && model.ModuleKey(m.Name) == model.ModuleKey(site.Module) {
-			return false
+		if m.Unloaded && m.Start < nullRegion {
+			names[model.ModuleKey(m.Name)] = true
 		}
 	}
-	return true
-}
+	return names
+}}
 
 func judgeUnloaded(p *Pass, f *fault) {
 	s := &suspect{}
@@ -113,18 +131,17 @@ func (p *Pass) unloadedAt(f *fault) *model.Module {
 	return nil
 }
 
-func reportStrandedThreads(p *Pass, site *model.Site) {
-	name := model.ModuleKey(site.Module)
-	f := Finding{Signature: name, Blame: p.blame(site), Subjects: []Subject{{Kind: ModuleSubject, Name: site.Module}}}
+// reportStrandedThreads reports the stacks that run through one unloaded module.
+func reportStrandedThreads(p *Pass, traces []*model.Trace) {
+	site := traces[0].Stack.Sites[p.unloadedFrame(traces[0])]
+	f := Finding{Signature: model.ModuleKey(site.Module), Blame: p.blame(site), Subjects: []Subject{{Kind: ModuleSubject, Name: site.Module}}}
 	threads := map[*model.Thread]bool{}
 	var labels []string
-	for _, stop := range p.Target.Stops {
-		for _, trace := range stop.Traces {
-			if i := p.unloadedFrame(trace); i >= 0 && model.ModuleKey(trace.Stack.Sites[i].Module) == name && !threads[trace.Thread] {
-				threads[trace.Thread] = true
-				f.Subjects, f.Evidence = append(f.Subjects, threadSubject(trace.Thread)), append(f.Evidence, cite(trace.FrameLine(i))...)
-				labels = append(labels, strings.TrimPrefix(threadName(trace.Thread), "thread "))
-			}
+	for _, trace := range traces {
+		if !threads[trace.Thread] {
+			threads[trace.Thread] = true
+			f.Subjects, f.Evidence = append(f.Subjects, threadSubject(trace.Thread)), append(f.Evidence, cite(trace.FrameLine(p.unloadedFrame(trace)))...)
+			labels = append(labels, strings.TrimPrefix(threadName(trace.Thread), "thread "))
 		}
 	}
 	f.Summary = fmt.Sprintf("%s %s still in %s, which has been unloaded", words.Count(len(threads), "thread"), words.Agree(len(threads), "is", "are"), site.Module)

@@ -47,8 +47,13 @@ var (
 	sendMessage = knowledge.Frames("user32!SendMessageW* user32!SendMessageA user32!SendMessageTimeout*")
 )
 
+// hangReport is the place of the exception with which Windows marks a hung program, or -1.
+var hangReport = &shared[int]{compute: func(p *Pass) int {
+	return slices.IndexFunc(p.Target.Crash.Exceptions, func(e *model.Exception) bool { return e.Code == applicationHang })
+}}
+
 func findUnresponsiveWindows(p *Pass) {
-	reportedHang := slices.IndexFunc(p.Target.Crash.Exceptions, func(e *model.Exception) bool { return e.Code == applicationHang })
+	reportedHang := hangReport.ofTarget(p)
 	traces := tracesWith(p, windowProcedures)
 	if main := p.Stop.Thread(model.ThreadRef{Number: model.Some(0)}); reportedHang >= 0 && len(traces) == 0 && main != nil && main.Doing() != nil {
 		traces = []*model.Trace{main.Doing()}

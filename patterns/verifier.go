@@ -3,6 +3,8 @@ package patterns
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 
 	"github.com/dumpscan/dumpscan/internal/knowledge"
@@ -26,12 +28,21 @@ handle, which are heap-corruption and invalid-handle.`,
 var verifierStopping = knowledge.Frames("VerifierStopMessage* VerifierCaptureContextAndReportStop VerifierBreakin")
 
 func findVerifierStops(p *Pass) {
-	seen := map[model.Code]bool{}
-	for _, stop := range p.Target.Crash.VerifierStops {
-		if seen[stop.Code] || isHeapStop(stop) || stop.Code == verifierInvalidHandle {
+	stops := p.Target.Crash.VerifierStops
+	if len(stops) == 0 {
+		return
+	}
+	traces, alarm := slices.Collect(p.tracesThrough(verifierStopping)), p.firstAlarm(crashDetectors()...)
+	seen := map[string]bool{}
+	for n, stop := range stops {
+		for len(traces) > 0 && traces[0].Line < stop.Line {
+			traces = traces[1:]
+		}
+		if isHeapStop(stop) || stop.Code == verifierInvalidHandle {
 			continue
 		}
-		seen[stop.Code] = true
+		// The stack is a later stop's if one stands between, unless that is !analyze telling of this one again.
+		hasStack := len(traces) > 0 && (n+1 == len(stops) || stops[n+1].Line > traces[0].Line || stops[n+1].Code == stop.Code)
 		f := Finding{
 			Summary:   strings.TrimSuffix(fmt.Sprintf("Verifier stop %s: %s", stop.Code, strings.TrimSuffix(stop.Message, ".")), ": "),
 			Signature: "stop " + stop.Code.String(), Evidence: cite(stop.Line), Next: []Command{"!avrf", "kv"},
@@ -41,7 +52,9 @@ func findVerifierStops(p *Pass) {
 				f.Details = append(f.Details, fmt.Sprintf("%s: %#x.", note, stop.Args[i]))
 			}
 		}
-		if trace := p.traceAfter(stop.Line, verifierStopping); trace != nil {
+		bare := f.Signature
+		if hasStack {
+			trace := traces[0]
 			from := p.frames.Last(trace.Stack, verifierStopping)
 			if i := p.culprit(trace.Stack, from); i >= 0 {
 				f.Subjects, f.Blame = []Subject{threadSubject(trace.Thread)}, p.blame(trace.Stack.Sites[i])
@@ -49,20 +62,24 @@ func findVerifierStops(p *Pass) {
 				f.Signature += " " + knowledge.SiteSignature(trace.Stack.Sites[p.frames.Culprit(trace.Stack, from)])
 			}
 		}
-		p.reportUnder(p.firstAlarm(crashDetectors()...), f)
+		if !seen[f.Signature] {
+			seen[f.Signature], seen[bare] = true, true
+			p.reportUnder(alarm, f)
+		}
 	}
 }
 
-// traceAfter returns the first stack below the line that has one of the frames, or nil.
-func (p *Pass) traceAfter(line model.Line, frames *knowledge.FrameSet) *model.Trace {
-	for _, stop := range p.Target.Stops {
-		for _, trace := range stop.Traces {
-			if trace.Line > line && p.frames.Has(trace.Stack, frames) {
-				return trace
+// tracesThrough yields the target's stacks that have one of the frames, in log order.
+func (p *Pass) tracesThrough(frames *knowledge.FrameSet) iter.Seq[*model.Trace] {
+	return func(yield func(*model.Trace) bool) {
+		for _, stop := range p.Target.Stops {
+			for _, trace := range stop.Traces {
+				if p.frames.Has(trace.Stack, frames) && !yield(trace) {
+					return
+				}
 			}
 		}
 	}
-	return nil
 }
 
 var verifierEnabled = Detector{
@@ -109,8 +126,9 @@ func findVerifiers(p *Pass) {
 	var f Finding
 	var names []string
 	add := func(name string, next Command, line model.Line, frames *knowledge.FrameSet) {
-		if trace := p.traceAfter(0, frames); trace != nil {
+		for trace := range p.tracesThrough(frames) {
 			line = cmp.Or(line, trace.FrameLine(p.frames.First(trace.Stack, frames)))
+			break
 		}
 		if line != 0 {
 			names, f.Evidence, f.Next = append(names, name), append(f.Evidence, cite(line)...), append(f.Next, next)

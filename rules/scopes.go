@@ -131,28 +131,23 @@ func (s *search) mayMatch(trace *model.Trace) bool {
 
 // lookAtStacks asks about each distinct stack once, however many threads have it.
 func (s *search) lookAtStacks() error {
-	type verdict struct {
-		asked bool
-		group *group
-	}
-	var verdicts []verdict
+	// Stacks are numbered across the log, so a table would make each of many small stops pay for all.
+	groups := map[int]*group{}
 	for _, trace := range s.pass.Stop.Traces {
-		if trace.Thread == nil {
+		if trace.Thread == nil || !s.mayMatch(trace) {
 			continue
 		}
 		key := 2*trace.Stack.ID + unlessEqual(!isCut(trace))
-		if key >= len(verdicts) {
-			verdicts = append(verdicts, make([]verdict, key+1-len(verdicts))...)
-		}
-		v := &verdicts[key]
-		if !v.asked && s.mayMatch(trace) {
+		g, asked := groups[key]
+		if !asked {
 			var err error
-			if v.group, err = s.ask(stack{trace}); err != nil {
+			if g, err = s.ask(stack{trace}); err != nil {
 				return err
 			}
+			groups[key] = g
 		}
-		if v.asked = true; v.group != nil {
-			v.group.addTrace(trace)
+		if g != nil {
+			g.addTrace(trace)
 		}
 	}
 	return nil
