@@ -85,7 +85,7 @@ func newAssembler(options Options) *assembler {
 func (a *assembler) take(l *line) {
 	a.sawText = true
 	a.marked, a.quotes = l.quotes > a.quotes, l.quotes
-	if a.strays.interrupted && a.resumeInterrupted(l) {
+	if a.strays.interrupted != nil && a.resumeInterrupted(l) {
 		return
 	}
 	if !a.dispatch(l) {

@@ -17,10 +17,12 @@ type contextState struct {
 	// label is the last "mod!function+0x12:" line. It may equally head disassembly.
 	label     []byte
 	labelLine model.Line
+	// code is the last instruction whose memory operand's value may be on the next line.
+	code fragment
 }
 
 func contextGrammars() []*grammar {
-	return []*grammar{form[registerRow](), form[registerDetail](), form[trapNotice](), form[codeLabel](), form[instructionLine]()}
+	return []*grammar{form[registerRow](), form[registerDetail](), form[trapNotice](), form[codeLabel](), form[instructionLine](), form[wrappedOperand]()}
 }
 
 func (a *assembler) expectContext(source model.ContextSource, record model.Address) {
@@ -185,6 +187,9 @@ type instructionLine struct {
 func (g *instructionLine) apply(a *assembler, l *line) bool {
 	s := &a.crash.context
 	labelled := s.labelLine != 0 && a.gap <= 1 && l.number-s.labelLine <= 2
+	if len(g.Memory) == 0 && bytes.IndexByte(l.text, '[') >= 0 {
+		s.code = fragment{append(s.code.text[:0], l.text...), l.number}
+	}
 	if len(g.Memory) == 0 && !a.awaitsInstruction() && !(g.Unknown && labelled && !a.ran("u", "ub", "uf")) {
 		return false
 	}
@@ -194,12 +199,7 @@ func (g *instructionLine) apply(a *assembler, l *line) bool {
 	if g.Unknown {
 		c.Instruction.Mnemonic = "???"
 	}
-	for _, m := range g.Memory {
-		// The debugger leaves the base of fs and gs out of the address.
-		if m.Segment != "fs" && m.Segment != "gs" && !c.Instruction.Unreadable {
-			c.Instruction.Memory, c.Instruction.Unreadable = model.Some(m.Address.address(l)), m.Unreadable
-		}
-	}
+	setMemory(c.Instruction, g.Memory, l)
 	if s.labelLine > c.Line || labelled {
 		c.Site, c.SiteLine = a.site(s.label), s.labelLine
 	}
@@ -207,6 +207,38 @@ func (g *instructionLine) apply(a *assembler, l *line) bool {
 	s.current, s.labelLine = nil, 0
 	a.giveContext(c, afterEvent)
 	return true
+}
+
+func setMemory(i *model.Instruction, operands []memoryOperand, l *line) {
+	for _, m := range operands {
+		// The debugger leaves the base of fs and gs out of the address.
+		if m.Segment != "fs" && m.Segment != "gs" && !i.Unreadable {
+			i.Memory, i.Unreadable = model.Some(m.Address.address(l)), m.Unreadable
+		}
+	}
+}
+
+// wrappedOperand is what was wrapped off the current instruction.
+//
+//	ds:00000000`0000002b=????????
+type wrappedOperand struct {
+	Memory []memoryOperand `parser:"@@+"`
+}
+
+func (g *wrappedOperand) apply(a *assembler, l *line) bool {
+	code := a.crash.context.code
+	if code.number == 0 || l.number-code.number > 2 {
+		return false
+	}
+	a.crash.context.code.number = 0
+	if all := a.target.Crash.Contexts; len(all) > 0 {
+		if c := all[len(all)-1]; c.Instruction != nil && c.Instruction.Line == code.number {
+			setMemory(c.Instruction, g.Memory, l)
+			a.giveContext(c, false)
+			return true
+		}
+	}
+	return a.reread(slices.Concat(code.text, []byte(" "), l.text), code.number)
 }
 
 // giveContext joins registers to the exception that they belong to. Under a dump's

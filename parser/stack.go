@@ -227,7 +227,16 @@ func (a *assembler) continueFrame(l *line) bool {
 		return true
 	case b.inArguments:
 		b.inArguments, text = false, site.Name()+text[closing+1:]
-	case site.Source != "" || site.Helper != "":
+	case site.Helper != "" && site.Function == "" && isMethod(l.text):
+		method := *a.site(l.text)
+		method.Helper = site.Helper
+		last.site = a.sites.intern(method)
+		return true
+	case site.Source != "":
+		return false
+	case b.trace.Kind == model.ManagedTrace && continuesArguments(text):
+		return true
+	case site.Helper != "":
 		return false
 	case text[0] == '[' || strings.HasPrefix(text, "(FPO") || strings.HasPrefix(text, "(CONV") || strings.HasPrefix(text, "(TrapFrame"):
 		text = site.String() + " " + text
@@ -239,4 +248,10 @@ func (a *assembler) continueFrame(l *line) bool {
 	}
 	last.site = a.site([]byte(text))
 	return true
+}
+
+// continuesArguments reports whether text is the wrapped rest of a method's argument types.
+func continuesArguments(text string) bool {
+	types, _, closed := strings.Cut(text, ")")
+	return !strings.ContainsAny(types, "(:") && (closed || strings.HasSuffix(types, ","))
 }

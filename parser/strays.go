@@ -28,8 +28,8 @@ const (
 type strays struct {
 	// fragments holds the latest stray lines, which the next may complete.
 	fragments []fragment
-	// interrupted is set when the debugger broke into the last fragment with a warning.
-	interrupted bool
+	// interrupted is the start of a line that the debugger broke into with a warning, or nil.
+	interrupted *fragment
 	// doubtful holds the strays since the last line taken, if that was in a strict block.
 	doubtful []doubtfulLine
 	// excused is how many more strays may be the rest of the symbol loader's message.
@@ -101,8 +101,7 @@ func (a *assembler) rejoin(l *line) bool {
 
 // interrupt keeps the start of a line that the debugger broke into with a warning.
 func (a *assembler) interrupt(start []byte, number model.Line) {
-	a.strays.fragments, a.strays.interrupted = a.strays.fragments[:0], true
-	a.strays.hold(start, number)
+	a.strays.fragments, a.strays.interrupted = a.strays.fragments[:0], &fragment{bytes.Clone(start), number}
 }
 
 // resumeInterrupted completes the interrupted line, once the warnings are over.
@@ -113,8 +112,8 @@ func (a *assembler) resumeInterrupted(l *line) bool {
 	if a.strays.excused > 0 && l.shape.readings == nil && !startsWithSite(l) {
 		return false
 	}
-	start := a.strays.fragments[0]
-	a.strays.fragments, a.strays.interrupted = a.strays.fragments[:0], false
+	start := a.strays.interrupted
+	a.strays.fragments, a.strays.interrupted = a.strays.fragments[:0], nil
 	// The rest of a line starts with a name. A row or a prompt is a line of its own.
 	if kind, _ := scanToken(l.text, 0); kind > classWide0x && !isPrompt(l) && a.reread(slices.Concat(start.text, []byte(" "), l.text), start.number) {
 		return true
@@ -168,8 +167,5 @@ func (a *assembler) settleStrays(inside bool) {
 			a.log.Unread = append(a.log.Unread, stray.number)
 		}
 	}
-	a.gap, s.doubtful = 0, s.doubtful[:0]
-	if !s.interrupted {
-		s.fragments = s.fragments[:0]
-	}
+	a.gap, s.doubtful, s.fragments = 0, s.doubtful[:0], s.fragments[:0]
 }

@@ -64,7 +64,7 @@ func listedSessions(t *model.Target) []listedSession {
 		}
 		sessions := map[int]listedSession{}
 		reachesLogon := slices.ContainsFunc(list.Processes, func(process *model.Process) bool {
-			return process.Session.Value != 0 && !isImage(process, sessionStarters...)
+			return process.Session.Value != 0 && !process.Exited() && !isImage(process, sessionStarters...)
 		})
 		for i, process := range list.Processes {
 			if id := process.Session.Value; id != 0 && !process.Exited() {

@@ -303,11 +303,14 @@ func cutQuotes(line []byte) ([]byte, int) {
 	return line, quotes
 }
 
-// cutFence removes a Markdown code fence from either end of the line.
+// cutFence removes a Markdown code fence from either end of the line, or the backticks around all of it.
 func cutFence(line []byte) []byte {
 	const fence = "```"
 	if len(line) < len(fence) {
 		return line
+	}
+	if last := len(line) - 1; line[0] == '`' && line[1] != '`' && line[last] == '`' {
+		return trim(line[1:last])
 	}
 	if line[0] == '`' && bytes.HasPrefix(line, []byte(fence)) {
 		line = bytes.TrimLeft(line, "`")

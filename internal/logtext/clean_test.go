@@ -1,6 +1,7 @@
 package logtext
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -29,6 +30,7 @@ func TestClean(t *testing.T) {
 		{"quoting", "> > kd> k", "kd> k", 2},
 		{"the current IRP location is no quote", ">[ 16, 2]   0 e1", ">[ 16, 2]   0 e1", 0},
 		{"fence", "```text", "", 0},
+		{"inline code", "`fffff800`01234567 nt!KiSwapContext+0x7a`", "fffff800`01234567 nt!KiSwapContext+0x7a", 0},
 		{"fence and prompt", "```kd> !locks```", "kd> !locks", 0},
 		{"time", "23:33:33  kd> k", "kd> k", 0},
 		{"ISO time and colour", "2026-03-14T09:26:53.589Z \x1b[1;32mkd> k\x1b[0m", "kd> k", 0},
@@ -49,11 +51,39 @@ func TestClean(t *testing.T) {
 }
 
 func TestLoggerPrefixIsLearnt(t *testing.T) {
-	log := []string{"kd> k", "ChildEBP RetAddr", "0012f224 22ec6772 app!Run+0x4", "0012f228 00000000 app!main+0x1"}
-	for _, prefix := range []string{"worker_1 | ", "2018-03-09 17:43:14,907: INFO: run(54): Output: "} {
-		text := prefix + strings.Join(log, "\n"+prefix)
-		if got := readAll(t, strings.NewReader(text)); strings.Join(got, "\n") != strings.Join(log, "\n") {
-			t.Errorf("%q left %q", prefix, got)
+	for _, log := range [][]string{
+		{"kd> k", "ChildEBP RetAddr", "0012f224 22ec6772 app!Run+0x4", "0012f228 00000000 app!main+0x1"},
+		{"Arguments:", "Arg1: 00000000", "Arg2: 00000002", "Arg3: 00000001", "Arg4: 8a21c3f0"},
+	} {
+		for _, prefix := range []string{"worker_1 | ", "2018-03-09 17:43:14,907: INFO: run(54): Output: "} {
+			text := prefix + strings.Join(log, "\n"+prefix)
+			if got := readAll(t, strings.NewReader(text)); strings.Join(got, "\n") != strings.Join(log, "\n") {
+				t.Errorf("%q left %q", prefix, got)
+			}
 		}
+	}
+}
+
+func TestConsoleWrappingIsUndone(t *testing.T) {
+	const width = 80
+	row := "00000000`0012f450 00000001`40004148 kiln!Oven::"
+	log := []string{
+		row + strings.Repeat("Heat", 9) + "+0x7e",
+		row + strings.Repeat("x", width-len(row)), // whole, though it fills the width
+		row + strings.Repeat("Load", 40) + "+0x1c",
+		"0:000> q",
+	}
+	var wrapped []byte
+	for _, line := range log {
+		for part := range slices.Chunk([]byte(line), width) {
+			wrapped = append(append(wrapped, part...), "\r\n"...)
+		}
+	}
+	want := log[0] + "\n\n" + log[1] + "\n" + log[2] + "\n\n\n" + log[3] + "\n"
+	if got := unwrap(wrapped); string(got) != want {
+		t.Errorf("got:\n%swant:\n%s", got, want)
+	}
+	if got := unwrap([]byte(strings.Repeat(log[1]+"\n", 6) + log[3])); got != nil {
+		t.Errorf("a table as wide as a console became:\n%s", got)
 	}
 }

@@ -65,15 +65,24 @@ func cutPrefix(line, prefix []byte) ([]byte, bool) {
 	return rest, true
 }
 
-// landmarks are texts that the debugger prints only at the start of a line.
+// labels are fixed texts that the debugger prints only at the start of a line.
+var labels = []string{
+	"OS Thread Id:", "ModLoad: ", "Microsoft (R) Windows Debugger", "Arg1: ", "Bugcheck code ", "STACK_TEXT:", "ExceptionAddress: ",
+	"Exception object: ", "CritSec ", "Resource @ ", "Irp is active ",
+}
+
+// landmarks matches those, a prompt, and the start of a process, thread or stack.
 var landmarks = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:\d+: ?)?\bl?kd(?::x86)?>|\b\d+:\d{3,}(?::x86)?>|\b(?:PROCESS|THREAD) [0-9a-f]{8}|(?:# )?Child(?:-SP|EBP) |OS Thread Id:|ModLoad: |Microsoft \(R\) Windows Debugger`)
+	pattern := `(?:\d+: ?)?\bl?kd(?::x86)?>|\b\d+:\d{3,}(?::x86)?>|\b(?:PROCESS|THREAD) [0-9a-f]{8}|(?:# )?Child(?:-SP|EBP) `
+	for _, label := range labels {
+		pattern += "|" + regexp.QuoteMeta(label)
+	}
+	return regexp.MustCompile(pattern)
 })
 
 func mayHoldLandmark(line []byte) bool {
-	return slices.ContainsFunc([]string{">", "PROCESS ", "THREAD ", "Child", "OS Thread Id:", "ModLoad: ", "Microsoft (R)"}, func(part string) bool {
-		return bytes.Contains(line, []byte(part))
-	})
+	holds := func(part string) bool { return has(line, part) }
+	return slices.ContainsFunc([]string{">", "PROCESS ", "THREAD ", "Child"}, holds) || slices.ContainsFunc(labels, holds)
 }
 
 // newCleaner learns from the start of an input what a logger put before each line,

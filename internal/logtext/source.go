@@ -97,6 +97,12 @@ func (s *Source) Next(buf []byte) (Chunk, error) {
 		if isBinary(buf) {
 			return Chunk{}, errBinary
 		}
+		if s.err != nil { // the whole input, as a paste is
+			if mended := unwrap(buf); mended != nil {
+				buf = mended
+				s.store.diverge()
+			}
+		}
 		s.Cleaner = newCleaner(buf)
 	}
 	if bytes.IndexByte(buf, '\n') < 0 {
