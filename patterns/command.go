@@ -69,24 +69,3 @@ func (p *Pass) managedStackCommand(t *model.Thread) Command {
 
 // moduleCommand prints a module's path, version and vendor.
 func moduleCommand(module string) Command { return Commandf("lmvm %s", module) }
-
-// inDialect respells WinDbg's commands for dotnet-dump, when the log is its.
-func (p *Pass) inDialect(commands []Command) []Command {
-	if !p.Target.DotnetDump {
-		return commands
-	}
-	spelt := make([]Command, len(commands))
-	for i, c := range commands {
-		switch text := string(c); {
-		case strings.HasPrefix(text, "~*"), text == "!uniqstack":
-			spelt[i] = "clrstack -all"
-		case text == "!threads":
-			spelt[i] = "clrthreads"
-		case strings.HasPrefix(text, "lm"):
-			spelt[i] = "modules -v"
-		default:
-			spelt[i] = Command(strings.TrimPrefix(text, "!"))
-		}
-	}
-	return spelt
-}

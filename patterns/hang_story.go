@@ -283,6 +283,9 @@ func (p *Pass) identifyCommands(e *waitgraph.Entering) []Command {
 		return []Command{"!syncblk"}
 	case e.Kind == model.Monitor || e.Kind == model.ReaderWriterLock || e.Kind == model.ManagedLock:
 		// The lock is one of the first objects on the waiter's stack.
+		if p.Target.DotnetDump && e.Thread.TID != 0 {
+			return []Command{Commandf("setthread --tid %d", uint64(e.Thread.TID)), "dso"}
+		}
 		return []Command{Command(strings.Replace(string(p.managedStackCommand(e.Thread)), "!clrstack", "!dso", 1))}
 	}
 	// These locks record no owner: it is a thread further on in the same code.

@@ -127,7 +127,7 @@ func (r *run) add(p *Pass, f Finding) *Finding {
 	f.Details = append([]string{}, slices.DeleteFunc(f.Details, func(detail string) bool { return detail == "" })...)
 	f.Evidence = distinct(f.Evidence, maxEvidence, func(e Evidence) model.Line { return e.Line })
 	f.Subjects = distinct(f.Subjects, maxSubjects, Subject.identity)
-	f.Next = distinct(p.inDialect(f.Next), maxNext, func(c Command) Command { return c })
+	f.Next = distinct(p.nextInDialect(f.Next), maxNext, func(c Command) Command { return c })
 
 	key := f.Fingerprint
 	if len(f.Subjects) > 0 {
@@ -196,7 +196,7 @@ func (r *run) noteAbsence(p *Pass) {
 		if shown {
 			return
 		}
-		if command := p.byMode(need.Kernel, need.User); gap == nil && command != "" && (need.Applies == nil || need.Applies(p.Target)) {
+		if command := p.byMode(need.Kernel, need.User); gap == nil && command != "" && len(p.inDialect([]Command{command})) > 0 && (need.Applies == nil || need.Applies(p.Target)) {
 			gap = &NotChecked{Reason: absentPrefix + need.What, Run: []Command{command}, Absent: true}
 		}
 	}
