@@ -2,7 +2,6 @@ package patterns
 
 import (
 	"slices"
-	"time"
 
 	"github.com/dumpscan/dumpscan/internal/waitgraph"
 	"github.com/dumpscan/dumpscan/model"
@@ -10,8 +9,8 @@ import (
 
 // replyThresholds belong to wait-chain, and shape the graph for every detector.
 var replyThresholds = []Threshold{
-	{"reply_seconds", waitgraph.Defaults().ReplyTime.Seconds(), "A wait for an ALPC or LPC reply can be part of a chain once it is this old, or when the log shows no age."},
-	{"port_clients", float64(waitgraph.Defaults().PortClients), "This many such waits on one port show that its server is stuck."},
+	{waitgraph.ReplyTimeThreshold, waitgraph.Defaults().ReplyTime.Seconds(), "A wait for an ALPC or LPC reply can be part of a chain once it is this old, or when the log shows no age."},
+	{waitgraph.PortClientsThreshold, float64(waitgraph.Defaults().PortClients), "This many such waits on one port show that its server is stuck."},
 }
 
 // waitGraph is who waits for whom. For a thread t, with g := waitGraph.of(p):
@@ -20,12 +19,7 @@ var replyThresholds = []Threshold{
 //	g.Of(t).BlockedBy()  the root that keeps it waiting, or nil
 //	g.Activity(t)        what it is doing, in words
 var waitGraph = &shared[*waitgraph.Graph]{compute: func(p *Pass) *waitgraph.Graph {
-	chain := *p
-	chain.detector = &Detector{ID: "wait-chain", Thresholds: replyThresholds}
-	return waitgraph.Build(p.Target, p.Stop, p.frames, waitgraph.Options{
-		ReplyTime:   time.Duration(chain.Threshold("reply_seconds") * float64(time.Second)),
-		PortClients: int(chain.Threshold("port_clients")),
-	})
+	return waitgraph.Build(p.Target, p.Stop, p.frames, waitgraph.Tuned(p.run.options.Thresholds))
 }}
 
 // rootFindings holds the finding that explains each root of the graph.

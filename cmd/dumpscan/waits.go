@@ -9,11 +9,13 @@ import (
 	"github.com/dumpscan/dumpscan"
 	"github.com/dumpscan/dumpscan/internal/report"
 	"github.com/dumpscan/dumpscan/internal/view"
+	"github.com/dumpscan/dumpscan/internal/waitgraph"
 )
 
 type waitsFlags struct {
 	viewFlags
 	placeFlags
+	rules  ruleFlags
 	filter view.WaitFilter
 }
 
@@ -33,11 +35,16 @@ func newWaitsCommand() *cobra.Command {
 					return fmt.Errorf(`--thread %q names no thread; use an address or id in hexadecimal, "pid.tid", or the debugger's number as "~12"`, term)
 				}
 			}
-			return f.show(cmd, []string{pathArgument(args)}, dumpscan.Options{}, f.print)
+			detectors, err := f.rules.detectors()
+			if err != nil {
+				return err
+			}
+			return f.show(cmd, []string{pathArgument(args)}, dumpscan.Options{Detectors: detectors, Patterns: f.rules.config.Options()}, f.print)
 		},
 	}
 	f.viewFlags.register(cmd, "dot")
 	f.placeFlags.register(cmd)
+	f.rules.register(cmd)
 	cmd.Flags().StringSliceVar(&f.filter.Threads, "thread", nil, "say why the threads with these `ids` are stuck: an address, an id or pid.tid in hexadecimal, or ~NUMBER")
 	cmd.Flags().StringSliceVar(&f.filter.Processes, "process", nil, "say why the threads of the processes with these `names` or hexadecimal ids are stuck")
 	cmd.Flags().BoolVar(&f.filter.Routine, "all", false, "show every tree and thread, and the routine waits too")
@@ -50,9 +57,10 @@ func (f *waitsFlags) print(w io.Writer, reports []*dumpscan.Report) error {
 	if err != nil {
 		return err
 	}
+	options := waitgraph.Tuned(f.rules.config.Options().Thresholds)
 	var targets []*view.Waits
 	for _, target := range numbers {
-		targets = append(targets, view.TraceWaits(r, target, f.stop, f.filter))
+		targets = append(targets, view.TraceWaits(r, target, f.stop, f.filter, options))
 	}
 	switch f.format.value {
 	case "json":

@@ -137,6 +137,27 @@ type Options struct {
 // Defaults returns the usual options.
 func Defaults() Options { return Options{ReplyTime: 30 * time.Second, PortClients: 3} }
 
+// The pattern whose thresholds set the options, and their names.
+const (
+	Pattern              = "wait-chain"
+	ReplyTimeThreshold   = "reply_seconds"
+	PortClientsThreshold = "port_clients"
+)
+
+// Tuned returns the usual options, changed by the user's thresholds, which go by pattern and then by name.
+func Tuned(thresholds map[string]map[string]float64) Options {
+	// A larger figure would overflow, and means "never" just as well.
+	const most = 1e9
+	options := Defaults()
+	if seconds, ok := thresholds[Pattern][ReplyTimeThreshold]; ok {
+		options.ReplyTime = time.Duration(min(seconds, most) * float64(time.Second))
+	}
+	if clients, ok := thresholds[Pattern][PortClientsThreshold]; ok {
+		options.PortClients = int(min(clients, most))
+	}
+	return options
+}
+
 // Of returns the thread's place in the graph, or nil when it has none. The methods
 // Blocks, BlockedBy and Chain accept that nil.
 func (g *Graph) Of(t *model.Thread) *Thread { return g.byThread[t] }
