@@ -40,6 +40,9 @@ type listedSession struct {
 }
 
 func findIncompleteSessions(p *Pass) {
+	if up := p.Target.SystemUptime; up.Known && up.Value < p.secondsThreshold("age_seconds") {
+		return
+	}
 	var logonScreens []listedSession
 	for _, s := range listedSessions(p.Target) {
 		others := slices.DeleteFunc(slices.Clone(s.processes), func(process *model.Process) bool { return isImage(process, sessionStarters...) })
@@ -64,11 +67,12 @@ func listedSessions(t *model.Target) []listedSession {
 		}
 		sessions := map[int]listedSession{}
 		reachesLogon := slices.ContainsFunc(list.Processes, func(process *model.Process) bool {
-			return process.Session.Value != 0 && !process.Exited() && !isImage(process, sessionStarters...)
+			return process.Session.Value != 0 && process.Image != "" && !process.Exited() && !isImage(process, sessionStarters...)
 		})
 		for i, process := range list.Processes {
 			if id := process.Session.Value; id != 0 && !process.Exited() {
-				atEdge := !list.Closed && !list.Session.Known && (i == len(list.Processes)-1 || !reachesLogon)
+				last := len(list.Processes) - 1
+				atEdge := !list.Closed && (list.Processes[last].Image == "" || !list.Session.Known && (i == last || !reachesLogon))
 				sessions[id] = listedSession{id, append(sessions[id].processes, process), atEdge}
 			}
 		}
