@@ -34,6 +34,7 @@ var (
 	finalizerIdle      = knowledge.Frames("*WaitForFinalizerEvent")
 	awaitingCollection = knowledge.Frames("*WaitUntilGCComplete *gc_heap::wait_for_gc_done Thread::RareDisablePreemptiveGC")
 	crossApartment     = knowledge.Frames("GetToSTA MTAThreadDispatchCrossApartmentCall CtxEntry::EnterContext")
+	fileIO             = knowledge.Frames("NtWriteFile NtFlushBuffersFile*")
 	awaitingFinalizers = knowledge.Frames("*WaitForPendingFinalizers* *FinalizerThreadWait")
 )
 
@@ -91,6 +92,9 @@ func reportBlockedFinalizer(p *Pass, trace *model.Trace, doing string, blocked b
 		who = "Finalizer " + threadName(t)
 	}
 	f.Summary = fmt.Sprintf("%s %s%s, so no other object can be finalized", who, doing, g.place("in"))
+	if blocked && p.frames.Has(trace.Stack, fileIO) {
+		f.Confidence = Possible // a finalizer that flushes a file is soon done
+	}
 	if !blocked {
 		f.Summary = fmt.Sprintf("%s is stuck or too slow%s", who, g.place("in"))
 	}

@@ -50,7 +50,7 @@ func findMessageBoxes(p *Pass) {
 	traces := slices.DeleteFunc(tracesWith(p, boxFrames), func(trace *model.Trace) bool {
 		box := p.frames.First(trace.Stack, boxFrames)
 		crash := p.frames.First(trace.Stack, handlingException)
-		return box == 0 && isAtEntry(trace) || 0 <= crash && crash < box
+		return box == 0 && isAtEntry(trace) || 0 <= crash && crash < box || isFarFromExport(p, trace.Stack, box)
 	})
 	for _, g := range groupByCaller(traces, func(stack *model.Stack) int { return p.culprit(stack, p.frames.Last(stack, boxWrappers)+1) }) {
 		trace, t := g.traces[0], g.thread()
@@ -76,6 +76,13 @@ func findMessageBoxes(p *Pass) {
 		readBoxText(p, &f, trace)
 		linkToHang(p, t, p.Report(f))
 	}
+}
+
+// isFarFromExport reports whether the only frame of a box is too far into its function to be
+// one. Without symbols, the debugger names any code of user32 after the export before it.
+func isFarFromExport(p *Pass, stack *model.Stack, box int) bool {
+	const longestBoxFunction = 0x1000
+	return stack.Sites[box].Offset.Value >= longestBoxFunction && p.frames.Last(stack, boxFrames) == box
 }
 
 // isInSessionZero reports whether the thread is a service's. Before Vista the console user had session 0 too.

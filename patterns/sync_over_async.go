@@ -29,7 +29,8 @@ var (
 	taskWaits = knowledge.Frames(`System.Threading.Tasks.Task.SpinThenBlockingWait System.Threading.Tasks.Task.InternalWait* System.Threading.Tasks.Task.Wait
 		System.Threading.Tasks.Task.WaitAll* System.Threading.Tasks.Task.WaitAny* System.Threading.Tasks.Task*.GetResultCore System.Threading.Tasks.Task*.get_Result
 		System.Runtime.CompilerServices.TaskAwaiter.HandleNonSuccessAndDebuggerNotification`)
-	forkJoins  = knowledge.Frames("System.Threading.Tasks.Parallel.* System.Threading.Tasks.TaskReplicator.* System.Linq.Parallel.*")
+	// forkJoins are synchronous by design, and use tasks only on the inside.
+	forkJoins  = knowledge.Frames("System.Windows.Threading.DispatcherOperation.Wait System.Threading.Tasks.Parallel.* System.Threading.Tasks.TaskReplicator.* System.Linq.Parallel.*")
 	uiFrames   = knowledge.Frames("System.Windows.Forms.* System.Windows.Threading.* MS.Win32.HwndWrapper.* System.Windows.Controls.* Microsoft.UI.Xaml.* Windows.UI.Xaml.*")
 	webFrames  = knowledge.Frames("System.Web.HttpApplication* System.Web.HttpRuntime.* System.Web.Hosting.PipelineRuntime.* System.Web.Mvc.* System.Web.UI.* System.Web.Http.Controllers.*")
 	poolFrames = knowledge.Frames(`System.Threading.ThreadPoolWorkQueue.Dispatch* System.Threading._ThreadPoolWaitCallback.* System.Threading.PortableThreadPool+WorkerThread.*
