@@ -27,19 +27,22 @@ USB and battery reads, wait-wake, and control requests that a driver answers whe
 	Run:        findBlockedIRPs,
 }
 
+// transfers wait for the data of a file or a page.
+const transfers = "NtfsWaitSync NtfsWaitOnIo NtfsNonCachedIo FatWaitSync FatNonCachedIo RefsWaitSync RefsNonCachedIo RxWaitSync MiWaitForInPageComplete"
+
 var (
 	inIO = knowledge.Frames(`IofCallDriver IoCallDriver IopSynchronous* IopXxxControlFile NtReadFile NtWriteFile NtCreateFile NtFlushBuffersFile*
 		IopParseDevice IoPageRead* IoSynchronousPageWrite* MiWaitForInPageComplete`)
 	// inStorage frames wait for a disk or a file server, which never keeps a request by design.
-	inStorage = knowledge.Frames(`NtfsWaitSync NtfsWaitOnIo NtfsNonCachedIo FatWaitSync FatNonCachedIo RefsWaitSync RefsNonCachedIo RxWaitSync
-		classpnp!* disk!* volsnap!* MiWaitForInPageComplete`)
+	inStorage      = knowledge.Frames(transfers, "classpnp!* disk!* volsnap!*")
+	inTransfer     = knowledge.Frames(transfers)
 	inNotification = knowledge.Frames("*Notify* *Oplock* NtFsControlFile npfs!* msfs!*")
 )
 
 // stalledIO is a thread that has waited too long for a request.
 type stalledIO struct {
 	thread *model.Thread
-	// irp has only an address if the log does not print it.
+	// irp has at most an address if the log does not print it.
 	irp *model.IRP
 }
 
@@ -71,6 +74,10 @@ func findBlockedIRPs(p *Pass) {
 				continue
 			}
 			irp = &model.IRP{Address: t.IRPs[0]}
+		}
+		// Paging I/O, and that of the system's own threads, is often on no thread's list.
+		if irp == nil && len(t.IRPs)+len(byThread[t.Address]) == 0 && trace != nil && p.frames.Has(trace.Stack, inTransfer) && !p.frames.Has(trace.Stack, inNotification) {
+			irp = &model.IRP{}
 		}
 		if irp != nil {
 			driver := irp.Current.Driver
@@ -121,6 +128,13 @@ func reportStalledIO(p *Pass, group []stalledIO) {
 	} else {
 		s.about(threadSubject(t))
 		s.tellHolder(t, "it")
+		if irp.Current.Driver != "" && knowledge.RequestPatience(irp.Current) == knowledge.DriversChoice {
+			s.Confidence = Possible
+			s.say("some drivers keep such a request until they have something to tell, and no thread is seen to wait behind this one")
+		}
+	}
+	if irp.Address == 0 {
+		s.suggest("!irpfind")
 	}
 	if others := group[1:]; len(others) > 0 {
 		s.say("%s likewise", threadsWait(len(others)))

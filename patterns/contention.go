@@ -61,9 +61,15 @@ func findContention(p *Pass, monitors bool) {
 	for _, o := range contended {
 		lockFindings.of(p)[o] = reportContendedLock(p, o)
 	}
-	for _, c := range crowds(g) {
+	all, stray := crowds(g), map[model.LockKind]*crowd{}
+	for _, c := range all {
+		if kind := c.members[0].Kind; c.threads < least && waitgraph.Ownerless(kind) && stray[kind] == nil {
+			stray[kind] = c
+		}
+	}
+	for _, c := range all {
 		if kind := c.members[0].Kind; isMonitor(kind) == monitors && c.threads >= least && c.threads > uncounted[kind] {
-			reportCrowd(p, c)
+			reportCrowd(p, c, stray[kind])
 		}
 	}
 }
@@ -77,7 +83,7 @@ func reportContendedLock(p *Pass, o *waitgraph.Object) *Finding {
 	switch owner := o.Holder(); {
 	case owner != nil:
 		s.Summary += ", held by " + owner.String()
-		s.tellOwner(o)
+		s.tellOwner(o, "its owner")
 		place = s.threadSignature(owner.Thread)
 	case len(o.Lock.Owners) > 0:
 		s.say("it was handed over to an operation in progress, so no thread answers for it")
@@ -104,15 +110,15 @@ func reportContendedLock(p *Pass, o *waitgraph.Object) *Finding {
 	return p.Report(s.Finding)
 }
 
-// tellOwner says what a lock's owner is doing.
-func (s *hangStory) tellOwner(o *waitgraph.Object) {
+// tellOwner says what a lock's owner is doing. The lead starts the sentence.
+func (s *hangStory) tellOwner(o *waitgraph.Object, lead string) {
 	owner := o.Holder()
 	s.about(threadSubject(owner.Thread))
 	if o.Main.Gone {
 		s.say("its owner no longer exists")
 		return
 	}
-	s.tellHolder(owner.Thread, "its owner")
+	s.tellHolder(owner.Thread, lead)
 }
 
 // crowd is threads that ask for an unidentified lock from one place.
@@ -151,12 +157,17 @@ func crowds(g *waitgraph.Graph) (all []*crowd) {
 	return all
 }
 
-func reportCrowd(p *Pass, c *crowd) {
+// reportCrowd also names stray, if not nil: a few that wait for such a lock elsewhere.
+func reportCrowd(p *Pass, c, stray *crowd) {
 	s, first := newHangStory(p), c.members[0]
 	s.Confidence, s.Signature = Likely, joinSignature(string(first.Kind), knowledge.SiteSignature(c.caller))
 	s.Summary = fmt.Sprintf("%s for %s in %s", threadsWait(c.threads),
 		waitgraph.WithArticle(string(first.Kind)), c.caller.Name())
-	s.say("the log does not show which lock that is, or who holds it")
+	if waitgraph.Ownerless(first.Kind) {
+		s.say("such a lock records no owner: look for a thread that is further on in the same code")
+	} else {
+		s.say("the log does not show which lock that is, or who holds it")
+	}
 	if a := s.activity(first.Thread); a.Site != nil && a.Site != c.caller && p.frames.IsThirdParty(a.Site) {
 		s.say("%s got there from %s", threadName(first.Thread), a.Site.Name())
 	}
@@ -166,6 +177,12 @@ func reportCrowd(p *Pass, c *crowd) {
 		s.cite(e.Trace.FrameLine(e.Caller))
 	}
 	s.about(frameSubject(c.caller))
+	s.tellSuspect(first)
+	if stray != nil {
+		e := stray.members[0]
+		s.say("%s waits for %s too, in %s, and may hold this one meanwhile", threadName(e.Thread), waitgraph.WithArticle(string(e.Kind)), stray.caller.Name())
+		s.cite(e.Trace.FrameLine(e.Caller))
+	}
 	s.suggest(p.identifyCommands(first)...)
 	p.Report(s.Finding)
 }

@@ -19,7 +19,8 @@ var deadlock = Detector{
 	Explanation: `Each thread of a cycle holds a lock, or owes a reply, that the one before it waits for, so none can ever go
 on. The cycle can mix every kind of lock, ALPC and LPC calls, and waits for threads to exit. Where the log
 does not print which lock a thread waits for, it is inferred from the stack's arguments or by elimination,
-and the finding is no more than likely. Make the code take the locks in one order.`,
+and the finding is no more than likely. So it is when a lock's owner calls a window whose thread wants that lock.
+Make the code take the locks in one order.`,
 	LookAlikes: `A thread that enters again a critical section, mutex or monitor that it owns. Locks that have waiters while no
 stack shows their owners waiting. A call to a process none of whose threads is known to serve it.`,
 	Severity: Error,
@@ -40,6 +41,11 @@ func findDeadlocks(p *Pass) {
 	}
 	for _, kind := range []model.LockKind{model.CriticalSection, model.Monitor} {
 		findProbableCycle(p, g, kind)
+	}
+	for _, root := range g.Roots {
+		if root.Thread != nil {
+			findWindowCycle(p, root)
+		}
 	}
 	for _, inversion := range p.Stop.Waits.Inversions {
 		reportInversion(p, inversion)
@@ -159,6 +165,40 @@ func findProbableCycle(p *Pass, g *waitgraph.Graph, kind model.LockKind) {
 	f := p.Report(s.Finding)
 	for _, t := range stuck {
 		p.explainRoot(t.Root, f)
+	}
+}
+
+// findWindowCycle looks for a thread that calls a window's thread while it holds what that
+// thread waits for. The log does not say whose window it calls, so the cycle is not certain.
+func findWindowCycle(p *Pass, root *waitgraph.Root) {
+	s, caller := newHangStory(p), root.Thread
+	a := s.activity(caller.Thread)
+	if a.Awaits != waitgraph.UIThread && a.Awaits != waitgraph.Window {
+		return
+	}
+	for _, o := range caller.Wanted() {
+		i := slices.IndexFunc(o.Waits, func(w *waitgraph.Wait) bool {
+			return !w.Routine && w.Thread.Process == caller.Process && anyTraceHas(p, w.Thread.Thread, windowProcedures)
+		})
+		if i < 0 {
+			continue
+		}
+		w := o.Waits[i]
+		if s.Severity, s.Confidence = Warning, Likely; a.Awaits == waitgraph.Window {
+			s.Confidence = Possible
+		}
+		s.Summary = nameThreads([]*waitgraph.Thread{caller, w.Thread}) + " probably wait for each other, through a window"
+		s.say("%s %s and %s", caller, keeping(o), a)
+		s.say("%s is handling a window's message, and %s", w.Thread, s.activity(w.Thread.Thread))
+		s.say("if that is the window being called, neither can go on: call it after releasing the lock, or post instead")
+		s.about(threadSubject(caller.Thread), threadSubject(w.Thread.Thread))
+		s.citeObject(o, w)
+		s.cite(frameLine(a.Trace, a.Frame))
+		s.suggest(p.bestStackCommand(caller.Thread), p.bestStackCommand(w.Thread.Thread))
+		s.nameTree(root)
+		s.Blame, s.Signature = p.blame(a.Site), joinSignature("window", s.threadSignature(caller.Thread), s.memberSignature(w.Thread))
+		p.explainRoot(root, p.Report(s.Finding))
+		return
 	}
 }
 

@@ -44,15 +44,12 @@ func reportEventOwner(p *Pass, waiter *model.Thread, event model.WaitObject, irp
 	s.Summary = fmt.Sprintf("%s waits for event %s, which belongs to %s", words.Capital(threadName(waiter)), event.Address, requestName(irp))
 	s.about(Subject{Kind: ObjectSubject, Address: event.Address, Name: string(event.Type)}, threadSubject(waiter))
 	s.cite(event.Line, irp.EventLine, waiter.Line)
-	issuer := p.Stop.Thread(model.ThreadRef{Address: irp.Thread})
+	issuer := s.threadAt(irp.Thread)
 	switch {
 	case irp.Thread == 0:
 	case issuer == waiter:
 		s.say("the thread issued that request itself")
 	default:
-		if issuer == nil {
-			issuer = &model.Thread{ThreadRef: model.ThreadRef{Address: irp.Thread}}
-		}
 		s.say("%s issued that request", threadName(issuer))
 		s.about(threadSubject(issuer))
 		s.suggest(p.stackCommand(issuer))

@@ -126,12 +126,12 @@ func blocksOutside(root *waitgraph.Root, process *model.Process) bool {
 
 func reportFrozenProcess(p *Pass, process *model.Process, f *freeze, victims *waitgraph.Root) {
 	s := newHangStory(p)
-	s.Summary, s.Signature = processName(process)+" is frozen", imageKey(process.Image)
+	s.Summary, s.Signature = leadingProcessName(process)+" is frozen", imageKey(process.Image)
 	s.about(processSubject(process))
 	s.cite(f.lines[0], process.Line)
 	s.suggest(Commandf("!process %s 2", process.Address))
 	if f.deep {
-		s.Summary = processName(process) + " is in deep freeze"
+		s.Summary = leadingProcessName(process) + " is in deep freeze"
 		s.say("Windows does this to a packaged app in the background; none of its threads runs until it is resumed")
 	} else {
 		s.say("a debugger that has stopped it does this, and so does a tool that is writing its dump")

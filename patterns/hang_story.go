@@ -94,19 +94,37 @@ func (s *hangStory) activity(t *model.Thread) waitgraph.Activity {
 // The lead, such as "it holds X and", starts the sentence.
 func (s *hangStory) tellHolder(t *model.Thread, lead string) {
 	a := s.activity(t)
+	if s.p.isForeign(t) {
+		s.say("%s is in another process, 0x%s; take a dump of that one", lead, t.PID)
+		s.suggest("!handle 0 f")
+		return
+	}
 	if a.Phrase == "" {
 		s.say("%s has no stack in the log", lead)
 	} else {
 		s.say("%s %s", lead, a)
 		s.cite(t.Line, frameLine(a.Trace, a.Frame))
 	}
-	s.Blame = s.p.blame(a.Site)
+	// An idle thread has left the code that took the lock, so the system's wait for work is not to blame.
+	if a.Awaits != waitgraph.Work || a.Site != nil && s.p.frames.IsThirdParty(a.Site) {
+		s.Blame = s.p.blame(a.Site)
+	}
+	s.tellEnd(t, a)
 	_, extend := s.p.loose(t)
 	s.suggest(extend...)
 	s.suggest(s.p.bestStackCommand(t))
 	if a.Site != nil && s.p.frames.IsThirdParty(a.Site) {
 		s.suggest(moduleCommand(a.Site.Module))
 	}
+}
+
+// isForeign reports whether a user-mode log names the thread as one of a process that its debugger cannot see.
+func (p *Pass) isForeign(t *model.Thread) bool {
+	if p.Target.Mode == model.KernelMode || t.PID == 0 || len(t.Traces) > 0 || len(p.Stop.Threads) == 0 {
+		return false
+	}
+	own := p.Stop.Threads[0].PID
+	return own != 0 && own != t.PID
 }
 
 // bestStackCommand prints the managed stack of a thread that takes managed locks.
@@ -135,14 +153,14 @@ func (s *hangStory) tellChain(o *waitgraph.Object) {
 			return
 		}
 		if w == nil {
-			s.say("%s for that", threadsWait(o.Waiters()))
+			s.say("%s for %s", threadsWait(o.Waiters()), o.Brief())
 			return
 		}
 		s.doubt(w.Guessed())
 		s.about(threadSubject(w.Thread.Thread))
 		sentence := s.waiters(o, w)
 		if wanted := w.Thread.Wanted(); len(wanted) > 0 {
-			o, sentence = wanted[0], sentence+", and "+keeping(wanted[0])
+			o, sentence = wanted[0], sentence+"; it "+keeping(wanted[0])
 		} else {
 			o = nil
 		}
@@ -162,17 +180,23 @@ func (s *hangStory) citeObject(o *waitgraph.Object, w *waitgraph.Wait) {
 	}
 }
 
-// waiters is "thread 4 (a3) has waited 2m for that in mod!fn", or "9 threads wait for that; thread 4 ...".
+// waiters is "thread 4 (a3) has waited 2m for mutex 8812e6c0 in mod!fn", or "9 threads wait for mutex 8812e6c0. One is thread 4 ...".
 func (s *hangStory) waiters(o *waitgraph.Object, w *waitgraph.Wait) string {
-	a := s.activity(w.Thread.Thread)
-	a.Phrase = waitgraph.WaitsFor(w.Thread.Thread, "")
-	if n := o.Waiters(); n > 1 && a.Site == nil && !w.Thread.Waited.Known && w.Thread.Blocked == 0 {
-		return threadsWait(n) + " for that"
-	} else if n > 1 {
-		return fmt.Sprintf("%s for that. Of those, %s %s", threadsWait(n), w.Thread, a)
+	t, a := w.Thread, s.activity(w.Thread.Thread)
+	if o.Waiters() == 1 {
+		a.Phrase = waitgraph.WaitsFor(t.Thread, o.Brief())
+		return fmt.Sprint(t, " ", a)
 	}
-	a.Phrase += " for that"
-	return fmt.Sprint(w.Thread, " ", a)
+	all := threadsWait(o.Waiters()) + " for " + o.Brief()
+	switch a.Phrase = waitgraph.WaitsFor(t.Thread, ""); {
+	case a.Phrase != "waits":
+		return fmt.Sprintf("%s. One is %s, which %s", all, t, a)
+	case a.Site != nil:
+		return fmt.Sprintf("%s. One is %s, in %s", all, t, a.Site.Name())
+	case t.Blocked > 0:
+		return fmt.Sprintf("%s. One is %s", all, t)
+	}
+	return all
 }
 
 // keeping says how a thread keeps an object's waiters waiting: "holds mutex 8812e6c0".
@@ -213,7 +237,7 @@ func (p *Pass) loose(t *model.Thread) (reason string, run []Command) {
 	node := g.Of(t)
 	handle, _, _ := g.AwaitedHandle(t)
 	switch entering := g.Entering(t); {
-	case t.State == model.Terminated:
+	case t.State == model.Terminated, p.isForeign(t):
 	case t.Reply != nil && (node == nil || node.Wait == nil || node.Wait.On.Call == nil && node.Wait.On.Main == nil):
 		return "waits for a reply, but its message is not printed", []Command{messageCommand(t.Reply)}
 	case node != nil && node.Wait != nil && node.Wait.On.Lock != nil && node.Wait.On.Main == nil:
@@ -221,6 +245,8 @@ func (p *Pass) loose(t *model.Thread) (reason string, run []Command) {
 	case node != nil && node.Wait != nil && node.Wait.On.Kind == waitgraph.ProcessEnd && t.Address != 0:
 		return "waits for " + node.Wait.On.String(), []Command{Commandf("!process %s 3f", node.Wait.On.Address)}
 	case node != nil && node.Wait != nil:
+	case entering != nil && waitgraph.Ownerless(entering.Kind):
+		return "waits for " + waitgraph.WithArticle(string(entering.Kind)) + ", whose holder only the other threads' stacks can show", p.identifyCommands(entering)
 	case entering != nil:
 		return "waits for " + waitgraph.WithArticle(string(entering.Kind)) + " that the log does not identify", p.identifyCommands(entering)
 	case t.WaitReason == "WrResource":
@@ -289,5 +315,9 @@ func (p *Pass) identifyCommands(e *waitgraph.Entering) []Command {
 		return []Command{Command(strings.Replace(string(p.managedStackCommand(e.Thread)), "!clrstack", "!dso", 1))}
 	}
 	// These locks record no owner: it is a thread further on in the same code.
-	return []Command{stack, p.byMode("!stacks 2", "!uniqstack")}
+	search := p.byMode("!stacks 2", "!uniqstack")
+	if e.Caller >= 0 && p.Target.Mode == model.KernelMode && e.Trace.Stack.Sites[e.Caller].Module != "" {
+		search = cmp.Or(Commandf("!stacks 2 %s!", e.Trace.Stack.Sites[e.Caller].Module), search)
+	}
+	return []Command{stack, search}
 }

@@ -1,6 +1,7 @@
 package patterns
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dumpscan/dumpscan/internal/knowledge"
@@ -15,8 +16,8 @@ var loaderLock = Detector{
 	Explanation: `The loader holds one lock while it calls a DLL's entry point. Until that returns, no thread can start or exit
 and no DLL can load. A DllMain that waits for a thread, a lock or another process therefore hangs its own
 process. Move that work out of DllMain and out of the constructors of global objects.`,
-	LookAlikes: `A DllMain that is running or reading a file. LoadLibrary on a thread that is not waiting. The debugger's break at
-start-up, and the loader's own worker threads.`,
+	LookAlikes: `A DllMain that is running, reading a file or at a breakpoint. LoadLibrary on a thread that is not waiting. The
+debugger's break at start-up, and the loader's own worker threads.`,
 	Severity:   Warning,
 	Needs:      []*Need{needStacks, needLocks},
 	Thresholds: []Threshold{{"wait_seconds", 1, "With no waiters, the holder is reported once it has waited this long, or when the log shows no time."}},
@@ -41,15 +42,24 @@ func findLoaderLocks(p *Pass) {
 	atWork := len(locks) > 0 && slices.ContainsFunc(p.Stop.Traces, func(t *model.Trace) bool { return p.frames.Has(t.Stack, loaderAtWork) })
 	for _, o := range locks {
 		holder := o.Holder()
-		if o.Waiters() > 0 && (holder != nil || !atWork) || holder != nil && blocksInDllMain(p, g, holder.Thread) {
+		if holder != nil && o.Waiters() > 0 && o.Blocked < fewWaiters && runsOwnCode(p, holder.Thread) {
+			p.NotChecked(fmt.Sprintf("%s for the loader lock, but its holder, %s, is running; only a second look can show that it is stuck",
+				threadsWait(o.Waiters()), holder), p.stackCommand(holder.Thread))
+		} else if o.Waiters() > 0 && (holder != nil || !atWork) || holder != nil && blocksInDllMain(p, g, holder.Thread) {
 			lockFindings.of(p)[o] = reportLoaderLock(p, o)
 		}
 	}
 }
 
+// runsOwnCode reports whether the thread is caught outside the system, and so in no system call.
+func runsOwnCode(p *Pass, t *model.Thread) bool {
+	trace := t.Doing()
+	return trace != nil && len(trace.Stack.Sites) > 0 && p.frames.IsThirdParty(trace.Stack.Sites[0]) && !waitGraph.of(p).Activity(t).Blocked
+}
+
 func blocksInDllMain(p *Pass, g *waitgraph.Graph, t *model.Thread) bool {
 	trace, frame := g.DllMain(t)
-	if frame < 0 || !p.frames.Waiting(trace.Stack) || t.Waited.Known && t.Waited.Value.Seconds() < p.Threshold("wait_seconds") {
+	if frame < 0 || !p.frames.Waiting(trace.Stack) || isAtEntry(trace) || t.Waited.Known && t.Waited.Value.Seconds() < p.Threshold("wait_seconds") {
 		return false
 	}
 	return !slices.ContainsFunc(trace.Stack.Sites[:frame], func(s *model.Site) bool {
@@ -79,7 +89,7 @@ func reportLoaderLock(p *Pass, o *waitgraph.Object) *Finding {
 		if a := s.g.Activity(holder.Thread); a.Phrase != "" && !a.Blocked {
 			s.Confidence = Possible
 		}
-		s.tellOwner(o)
+		s.tellOwner(o, "it")
 		if s.suggest(moduleCommand(dll)); dll != "" {
 			s.about(Subject{Kind: ModuleSubject, Name: dll})
 		}

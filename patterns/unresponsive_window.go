@@ -33,7 +33,7 @@ const applicationHang = 0xcfffffff
 
 var (
 	windowProcedures = knowledge.Frames(`UserCallWinProc* InternalCallWinProc user32!DispatchMessage* UserCallDlgProc* System.Windows.Forms.NativeWindow.Callback
-		System.Windows.Forms.NativeWindow.DebuggableCallback MS.Win32.HwndSubclass.SubclassWndProc`)
+		System.Windows.Forms.NativeWindow.DebuggableCallback MS.Win32.HwndSubclass.SubclassWndProc Microsoft.Win32.SystemEvents.WindowProc`)
 	// messageLoops take messages. DefWindowProc runs those of menus and dragging, out of sight in the kernel.
 	messageLoops = knowledge.Frames(`NtUserGetMessage NtUserWaitMessage NtUserPeekMessage NtUserRealWaitMessageEx NtUserRealInternalGetMessage xxxRealInternalGetMessage
 		user32!GetMessage* user32!PeekMessage* user32!WaitMessage DialogBox2 *TrackPopupMenu* xxxMNLoop xxxMoveSize *DoDragDrop RealDefWindowProc* user32!DefWindowProc*
@@ -42,9 +42,10 @@ var (
 	// managedWaits use a pumping wait, but let only COM's messages through.
 	managedWaits = knowledge.Frames("Thread::DoAppropriate*")
 	// comDispatch is the procedure of the invisible window through which COM calls an apartment.
-	comDispatch = knowledge.Frames("ole32!ThreadWndProc combase!ThreadWndProc")
-	sending     = knowledge.Frames("NtUserMessageCall xxxInterSendMsgEx")
-	sendMessage = knowledge.Frames("user32!SendMessageW* user32!SendMessageA user32!SendMessageTimeout*")
+	comDispatch  = knowledge.Frames("ole32!ThreadWndProc combase!ThreadWndProc")
+	systemEvents = knowledge.Frames("Microsoft.Win32.SystemEvents.RaiseEvent")
+	sending      = knowledge.Frames("NtUserMessageCall xxxInterSendMsgEx")
+	sendMessage  = knowledge.Frames("user32!SendMessageW* user32!SendMessageA user32!SendMessageTimeout*")
 )
 
 // hangReport is the place of the exception with which Windows marks a hung program, or -1.
@@ -108,7 +109,7 @@ func findStuckSenders(p *Pass) {
 	f := g.describe(p, p.frames.First(stack, sending))
 	f.Confidence, f.Signature = Possible, "sender | "+callerSignature(p, stack, p.frames.Last(stack, sendMessage)+1)
 	f.Summary = fmt.Sprintf("%s %s for another thread's window to answer a message%s", words.Capital(g.who()), words.Agree(g.threads, "waits", "wait"), g.place("from"))
-	f.Details = []string{"That window's thread is not taking messages. It can be in another process."}
+	f.Details = []string{"If the wait lasts, that window's thread is not taking messages. It can be in another process."}
 	f.Next = []Command{p.byMode("!process 0 3f", "~*kv")}
 	p.Report(f)
 }
@@ -151,13 +152,17 @@ func judgeWindowThread(p *Pass, trace *model.Trace) (f Finding, stuck bool) {
 	switch {
 	case waitgraph.Suspended(t), t.State == model.Terminated, isHandlingException(p, t):
 		return f, false
-	case activity.Blocked && !inChain && (isAtEntry(trace) || isBrief(p, t) || unseen || activity.Phrase == "is idle"), !activity.Blocked && spikeOf(p, t) == nil:
+	case activity.Blocked && !inChain && (isAtEntry(trace) || isBrief(p, t) || unseen || activity.Awaits == waitgraph.Work), !activity.Blocked && spikeOf(p, t) == nil:
 		return f, false
 	}
-	g := alone(p, trace)
+	g, signature := alone(p, trace), callerSignature(p, trace.Stack, 0)
+	// The code beneath the window procedure only runs the message loop.
+	if inner := p.frames.CulpritWithin(trace.Stack, 0, max(procedure, 0)); inner >= 0 && p.frames.Culprit(trace.Stack, 0) > procedure {
+		g.caller, signature = inner, knowledge.SiteSignature(sites[inner])
+	}
 	f = g.describe(p, 0)
 	f.Evidence = append(f.Evidence, cite(frameLine(trace, procedure))...)
-	f.Confidence, f.Signature = Likely, callerSignature(p, trace.Stack, 0)
+	f.Confidence, f.Signature = Likely, signature
 	if f.Next = []Command{p.stackCommand(t)}; p.Target.Crash.Analysis == nil {
 		f.Next = append(f.Next, p.byMode("", "!analyze -v -hang"))
 	}
@@ -170,9 +175,12 @@ func judgeWindowThread(p *Pass, trace *model.Trace) (f Finding, stuck bool) {
 		if !t.Waited.Known && !inChain {
 			f.Confidence = Possible
 		}
-		if send := p.frames.First(trace.Stack, sending); 0 <= send && send < procedure {
+		if send := p.frames.First(trace.Stack, sending); 0 <= send && send < procedure || activity.Awaits == waitgraph.UIThread {
 			f.Details = append(f.Details, "The thread that owns the other window is the one to look at.")
 			f.Next = []Command{p.byMode("!process 0 3f", "~*kv")}
+		}
+		if activity.Awaits == waitgraph.UIThread && p.frames.Has(trace.Stack, systemEvents) {
+			f.Details = append(f.Details, "SystemEvents calls each control on the thread that created it. Look for a control created on a thread with no message loop.")
 		}
 	} else {
 		f.Summary = fmt.Sprintf("%s cannot respond: %s is busy with one message%s", window, it, g.place("under"))

@@ -17,13 +17,13 @@ var waitChain = Detector{
 	Explanation: `Threads wait for locks, replies or exits that are due from other threads, which may wait in their turn.
 The finding names the root, at which the waits end: how many it blocks, and what it is doing in whose code.
 Look at the root, not at the waiters. "dumpscan waits" prints the whole tree.`,
-	LookAlikes: `A lock that nobody waits for. A lone wait for a thread or a process, or a wait for several objects. A wait
-for an ALPC reply, however old, unless its server is frozen or stuck, has not picked it up, or has several
+	LookAlikes: `A lock that nobody waits for. A running holder with one or two new waiters. A lone wait for a thread or a
+process, or a wait for several objects. A wait for an ALPC reply, however old, unless its server is frozen or stuck, has not picked it up, or has several
 clients waiting: healthy systems keep such requests open for days.`,
 	Severity: Warning,
 	Needs:    []*Need{needLocks, needSyncBlocks, needKernelThreads},
 	Thresholds: append([]Threshold{
-		{"wait_seconds", 1, "A chain of mutexes is reported once a wait in it is this old, or when the log shows no age."},
+		{"wait_seconds", 1, "A chain of mutexes, or a short one behind a running thread, is reported once a wait in it is this old, or when the log shows no age."},
 	}, replyThresholds...),
 	PerStop: true,
 	Run:     findWaitChains,
@@ -40,7 +40,15 @@ func findWaitChains(p *Pass) {
 		}
 		head := headOf(root)
 		if f := soleLockFinding(p, root); f != nil {
-			rootFindings.of(p)[root] = f
+			if rootFindings.of(p)[root] = f; head != nil {
+				p.Link(crashOf(p, head.Thread), f)
+			}
+		} else if len(root.Objects) == 1 && root.Objects[0].Kind == waitgraph.LoaderLock && head != nil {
+			continue // loader-lock has found it to be passing
+		} else if isPassing(p, root) {
+			p.NotChecked(fmt.Sprintf("%s holds up %s, but it is running and no wait is old; only a second look can show that it is stuck",
+				head, root.Toll()), p.stackCommand(head.Thread))
+			continue
 		} else if head != nil && isShown(g, root, head) {
 			f := reportChain(p, root, head)
 			p.explainRoot(root, f)
@@ -93,11 +101,24 @@ func soleLockFinding(p *Pass, root *waitgraph.Root) *Finding {
 
 // isMomentary reports whether every wait of the tree is for a mutex, and has only just begun.
 func isMomentary(p *Pass, root *waitgraph.Root) bool {
+	return !slices.ContainsFunc(root.Objects, func(o *waitgraph.Object) bool { return o.Kind != waitgraph.Kind(model.Mutex) || mayBeOld(p, o) })
+}
+
+// fewWaiters is the least number of blocked threads that a busy program seldom has by chance.
+const fewWaiters = 3
+
+// isPassing reports whether a running thread holds up one or two that have only just begun to wait.
+// A running thread's own time is that since its last wait, which is long when it spins.
+func isPassing(p *Pass, root *waitgraph.Root) bool {
+	return root.Thread != nil && root.Thread.State == model.Running && root.Blocked < fewWaiters && root.Thread.Waited.Value.Seconds() < p.Threshold("wait_seconds") &&
+		!slices.ContainsFunc(root.Objects, func(o *waitgraph.Object) bool { return mayBeOld(p, o) })
+}
+
+// mayBeOld reports whether a wait for the object is not known to have only just begun.
+func mayBeOld(p *Pass, o *waitgraph.Object) bool {
 	least := p.Threshold("wait_seconds")
-	return !slices.ContainsFunc(root.Objects, func(o *waitgraph.Object) bool {
-		return o.Unnamed > 0 || o.Kind != waitgraph.Kind(model.Mutex) || slices.ContainsFunc(o.Waits, func(w *waitgraph.Wait) bool {
-			return !w.Thread.Waited.Known || w.Thread.Waited.Value.Seconds() >= least
-		})
+	return o.Unnamed > 0 || slices.ContainsFunc(o.Waits, func(w *waitgraph.Wait) bool {
+		return !w.Thread.Waited.Known || w.Thread.Waited.Value.Seconds() >= least
 	})
 }
 
@@ -114,6 +135,9 @@ func reportChain(p *Pass, root *waitgraph.Root, head *waitgraph.Thread) *Finding
 	}
 	s.Summary = fmt.Sprintf("%s blocks %s", words.Capital(head.String()), toll)
 	s.tellTree(head)
+	if a := s.g.Activity(head.Thread); head.Blocked < fewWaiters && (a.Phrase != "" && !a.Blocked || a.Awaits == waitgraph.Collection) {
+		s.Confidence = Possible
+	}
 	wanted, place := head.Wanted()[0], s.threadSignature(head.Thread)
 	if w := wanted.Heaviest(); place == "" && w != nil {
 		place = s.threadSignature(w.Thread.Thread)
@@ -147,7 +171,7 @@ func reportSilentServer(p *Pass, root *waitgraph.Root) *Finding {
 	s, o := newHangStory(p), root.Object
 	server := "The server of " + string(o.Kind) + " " + o.Address.String()
 	if o.Process != nil {
-		server = processName(o.Process)
+		server = leadingProcessName(o.Process)
 		s.about(processSubject(o.Process))
 		s.suggest(processCommand(o.Process))
 	}
@@ -172,6 +196,14 @@ func reportSilentServer(p *Pass, root *waitgraph.Root) *Finding {
 	s.suggest(p.stackCommand(o.Heaviest().Thread.Thread))
 	s.nameTree(root)
 	return p.Report(s.Finding)
+}
+
+// leadingProcessName starts a sentence. An image's name keeps its case.
+func leadingProcessName(process *model.Process) string {
+	if process.Image == "" {
+		return words.Capital(processName(process))
+	}
+	return processName(process)
 }
 
 // processCommand prints a process's threads, if the debugger can see that process.
@@ -204,9 +236,14 @@ func noteLooseEnd(p *Pass, root *waitgraph.Root, head *waitgraph.Thread) bool {
 	return reason != ""
 }
 
-// noteUnplacedWaiters asks for the locks that stacks are entering, where one command lists them.
+// noteUnplacedWaiters asks for the locks that stacks are entering.
 func noteUnplacedWaiters(p *Pass, g *waitgraph.Graph) {
-	for _, kind := range []model.LockKind{model.CriticalSection, model.Resource, model.Monitor} {
+	kinds := []model.LockKind{model.CriticalSection, model.Resource, model.Monitor}
+	if len(p.Found(lockContention.ID, monitorContention.ID)) == 0 {
+		// No command lists these, but two such waiters can be a whole deadlock.
+		kinds = append(kinds, model.SRWLock, model.PushLock, model.FastMutex, model.ReaderWriterLock, model.ManagedLock)
+	}
+	for _, kind := range kinds {
 		var first *waitgraph.Entering
 		count := 0
 		for _, e := range g.Unplaced {

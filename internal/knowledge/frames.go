@@ -32,10 +32,10 @@ const (
 		RtlEnterCriticalSection RtlpEnterCriticalSectionContended RtlpWaitOnCriticalSection RtlpWaitForCriticalSection RtlAcquireSRWLock*
 		RtlpAcquireSRWLock* RtlAcquireResource* GetOverlappedResult* GetQueuedCompletionStatus*
 		ExpWaitForResource ExAcquireResource* ExpAcquireResource* ExEnterCriticalRegionAndAcquire* ExEnterPriorityRegionAndAcquire* ExAcquireShared* ExpAcquireShared*
-		ExfAcquirePushLock* ExAcquirePushLock* ExAcquireFastMutex* ExpAcquireFastMutex* KiAcquireFastMutex KiAcquireGuardedMutex KeAcquireGuardedMutex*
+		ExfAcquirePushLock* ExAcquirePushLock* FltAcquirePushLock* FltAcquireResource* ExAcquireFastMutex* ExpAcquireFastMutex* KiAcquireFastMutex KiAcquireGuardedMutex KeAcquireGuardedMutex*
 		AlpcpSignalAndWait AlpcpReceiveSynchronousReply AlpcpProcessSynchronousRequest AlpcpWaitForSingleObject
 		CLREvent* AwareLock::* JIT_Mon* JITutil_Mon* Thread::DoAppropriate* Thread::UserSleep Thread::Block EESleepEx ClrSleepEx ThreadNative::Sleep
-		SyncBlock::Wait ObjectNative::WaitTimeout WaitHandleNative::* Mtx_lock mtx_do_lock Cnd_wait Thrd_join Thrd_sleep
+		SyncBlock::Wait ObjectNative::WaitTimeout WaitHandleNative::* Mtx_lock mtx_do_lock Concurrency::details::stl_critical_section* Cnd_wait Thrd_join Thrd_sleep
 		std::mutex::lock std::_Mutex_base::lock std::lock_guard* std::unique_lock* std::scoped_lock* std::thread::join std::this_thread::sleep*
 		System.Threading.Tasks.Task*.*Wait* System.Threading.Tasks.Task*.GetResultCore System.Threading.Tasks.Task*.get_Result
 		System.Runtime.CompilerServices.*Awaiter*`

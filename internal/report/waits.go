@@ -247,7 +247,7 @@ func (p *waitsPrinter) path(start *waitgraph.Thread) {
 			p.line("  ... %s (--all shows them)", words.Count(len(steps)-shown, "more link"))
 		case i >= shown && i < len(steps)-1:
 		case o.Main == nil:
-			p.line("  No thread is known to answer for that %s", p.paint(edgeNote(w.Line, w.Inferred), color.Faint))
+			p.line("  The log names no thread beyond this wait %s", p.paint(edgeNote(w.Line, w.Inferred), color.Faint))
 		default:
 			p.line("  -> %s %s", p.paint(p.doing(o.Holder().Thread)), p.paint(edgeNote(w.Line, w.Guessed()), color.Faint))
 		}

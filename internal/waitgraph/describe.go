@@ -53,6 +53,23 @@ func (o *Object) String() string {
 	return WithArticle(string(o.Kind))
 }
 
+// Brief names the object again, once String has introduced it.
+func (o *Object) Brief() string {
+	switch {
+	case o.Kind == ThreadEnd, o.Kind == ProcessEnd:
+		return "that exit"
+	case o.Kind == ALPCPort:
+		return "a reply on that port"
+	case o.IsMessage():
+		return "that reply"
+	case o.Kind == LoaderLock:
+		return o.String()
+	case o.Address != 0:
+		return string(o.Kind) + " " + o.Address.String()
+	}
+	return "that " + string(o.Kind)
+}
+
 // WithArticle puts "a" or "an" before the name of a kind of object.
 func WithArticle(kind string) string {
 	if strings.HasPrefix(kind, "SRW") || strings.HasPrefix(kind, "IRP") {
@@ -91,7 +108,23 @@ type Activity struct {
 	Frame int
 	// Blocked is set when the thread is not running, nor ready to.
 	Blocked bool
+	Awaits  Awaited
 }
+
+// Awaited is what a blocked thread waits for, where that changes how its wait is judged.
+type Awaited uint8
+
+// The zero Awaited is anything else.
+const (
+	// Work is what an idle thread waits for.
+	Work Awaited = iota + 1
+	Collection
+	SeveralObjects
+	// UIThread is a window's thread of the same process, which is to run a delegate.
+	UIThread
+	// Window is the answer to a sent message, which may be due from another process.
+	Window
+)
 
 // String is the phrase and the place.
 func (a Activity) String() string {
@@ -105,26 +138,33 @@ func (a Activity) String() string {
 var awaited = []struct {
 	what   string
 	frames *knowledge.FrameSet
+	kind   Awaited
 }{
-	{"a message box to be closed", knowledge.Frames("MessageBox* SoftModalMessageBox NtRaiseHardError System.Windows.*MessageBox.Show*")},
-	{"a crash report", knowledge.Frames("WerpReportFault* UnhandledExceptionFilter RtlReportException*")},
-	{"a garbage collection", knowledge.Frames("*WaitUntilGCComplete *gc_heap::wait_for_gc_done")},
-	{"a database", knowledge.Frames("*SNIReadSync* System.Data.SqlClient.TdsParser* Microsoft.Data.SqlClient.TdsParser* Npgsql.* Oracle.* MySql.Data.*")},
-	{"a task", knowledge.Frames("System.Threading.Tasks.Task.*Wait*")},
-	{"a COM call into another apartment", knowledge.Frames("GetToSTA MTAThreadDispatchCrossApartmentCall")},
-	{"the reply to an RPC call over ALPC", knowledge.Frames("LRPC_CCALL::SendReceive LRPC_BASE_CCALL::*SendReceive")},
-	{"the reply to an RPC call", knowledge.Frames("OSF_CCALL::* I_RpcSendReceive CRpcChannelBuffer::SendReceive*")},
-	{"an ALPC reply", knowledge.Frames("AlpcpReceiveSynchronousReply NtRequestWaitReplyPort")},
-	{"a window to answer a message", knowledge.Frames("NtUserMessageCall xxxInterSendMsgEx")},
-	{"the network", knowledge.Frames("mswsock!* ws2_32!* winhttp!* wininet!* System.Net.Sockets.* System.Net.HttpWebRequest.GetResponse")},
-	{"a page to be read in", knowledge.Frames("MiWaitForInPageComplete")},
-	{"I/O", knowledge.Frames("NtReadFile NtWriteFile NtDeviceIoControlFile NtFsControlFile NtFlushBuffersFile* NtCreateFile GetOverlappedResult* IopSynchronous*")},
-	{"a thread to end", knowledge.Frames("System.Threading.Thread.Join* std::thread::join Thrd_join")},
-	{"a signal", knowledge.Frames("System.Threading.Monitor.*Wait* RtlSleepConditionVariable*")},
+	{"a message box to be closed", knowledge.Frames("MessageBox* SoftModalMessageBox NtRaiseHardError System.Windows.*MessageBox.Show*"), 0},
+	{"a crash report", knowledge.Frames("WerpReportFault* UnhandledExceptionFilter RtlReportException*"), 0},
+	{"a garbage collection", knowledge.Frames("*WaitUntilGCComplete *gc_heap::wait_for_gc_done"), Collection},
+	{"a database", knowledge.Frames("*SNIReadSync* System.Data.SqlClient.TdsParser* Microsoft.Data.SqlClient.TdsParser* Npgsql.* Oracle.* MySql.Data.*"), 0},
+	{"a UI thread to run its Invoke", knowledge.Frames("System.Windows.Forms.Control.WaitForWaitHandle System.Windows.Threading.DispatcherOperation.Wait"), UIThread},
+	{"a task", knowledge.Frames("System.Threading.Tasks.Task.*Wait*"), 0},
+	{"a COM call into another apartment", knowledge.Frames("GetToSTA MTAThreadDispatchCrossApartmentCall"), 0},
+	{"the reply to an RPC call over ALPC", knowledge.Frames("LRPC_CCALL::SendReceive LRPC_BASE_CCALL::*SendReceive"), 0},
+	{"the reply to an RPC call", knowledge.Frames("OSF_CCALL::* I_RpcSendReceive CRpcChannelBuffer::SendReceive*"), 0},
+	{"an ALPC reply", knowledge.Frames("AlpcpReceiveSynchronousReply NtRequestWaitReplyPort"), 0},
+	{"a window to answer a message", knowledge.Frames("NtUserMessageCall xxxInterSendMsgEx"), Window},
+	{"the network", knowledge.Frames("mswsock!* ws2_32!* winhttp!* wininet!* System.Net.Sockets.* System.Net.HttpWebRequest.GetResponse"), 0},
+	{"a page to be read in", knowledge.Frames("MiWaitForInPageComplete"), 0},
+	{"I/O", knowledge.Frames("NtReadFile NtWriteFile NtDeviceIoControlFile NtFsControlFile NtFlushBuffersFile* NtCreateFile GetOverlappedResult* IopSynchronous*"), 0},
+	{"a thread to end", knowledge.Frames("System.Threading.Thread.Join* std::thread::join Thrd_join"), 0},
+	{"a semaphore", knowledge.Frames("System.Threading.SemaphoreSlim.Wait*"), 0},
+	{"a signal", knowledge.Frames("System.Threading.Monitor.*Wait* RtlSleepConditionVariable*"), 0},
 }
 
 var (
 	sleeping = knowledge.Frames("NtDelayExecution KeDelayExecutionThread System.Threading.Thread.Sleep*")
+	// The runtime makes every wait of managed code, even for one handle, with the native call for several.
+	awaitingSeveral = knowledge.Frames("NtWaitForMultipleObjects* KeWaitForMultipleObjects")
+	runtimeWait     = knowledge.Frames("Thread::DoAppropriate* CLREvent* CoWaitForMultiple* *MsgWaitForMultipleObjects* System.Threading.*")
+	managedSeveral  = knowledge.Frames("System.Threading.WaitHandle.WaitAny System.Threading.WaitHandle.WaitAll")
 	// blockedManaged frames block in native code, which !clrstack does not show.
 	blockedManaged = knowledge.Frames("*SNIReadSync* *.ReadSniSyncOverAsync System.Net.*.recv Interop+Winsock.recv *.ReadFile *.MessageBox")
 )
@@ -160,7 +200,8 @@ func (g *Graph) Activity(t *model.Thread) Activity {
 	case g.unplaced[t] != nil:
 		a.Phrase, a.Blocked = WaitsFor(t, WithArticle(string(g.unplaced[t].Kind))), true
 	case t.State != "" || g.isWaiting(t):
-		a.Phrase, a.Blocked = g.describeWait(t), true
+		a.Blocked = true
+		a.Phrase, a.Awaits = g.describeWait(t)
 	case a.Trace != nil && a.Trace.Kind == model.ManagedTrace:
 		a.Phrase = "is busy"
 	case a.Trace != nil:
@@ -191,28 +232,33 @@ func (g *Graph) ownWait(t *model.Thread, set *knowledge.FrameSet) bool {
 	return false
 }
 
-func (g *Graph) describeWait(t *model.Thread) string {
+func (g *Graph) describeWait(t *model.Thread) (string, Awaited) {
 	if t.WaitReason == "DelayExecution" || g.ownWait(t, sleeping) {
 		if t.Waited.Value >= time.Second {
-			return "has slept for " + words.Duration(t.Waited.Value)
+			return "has slept for " + words.Duration(t.Waited.Value), 0
 		}
-		return "sleeps"
+		return "sleeps", 0
 	}
 	if trace := t.Doing(); trace != nil && g.stacks.Idle(trace.Stack) && !g.ownWait(t, awaited[0].frames) {
-		return "is idle"
+		return "is idle", Work
 	}
 	for _, row := range awaited {
 		if g.ownWait(t, row.frames) {
-			return WaitsFor(t, row.what)
+			return WaitsFor(t, row.what), row.kind
 		}
 	}
 	if kind := lockOfReason[t.WaitReason]; kind != "" {
-		return WaitsFor(t, WithArticle(string(kind)))
+		return WaitsFor(t, WithArticle(string(kind))), 0
 	}
-	if object, ok := soleObject(t); ok {
-		return WaitsFor(t, objectWords[object.Type])
+	switch object, sole := soleObject(t); {
+	case sole:
+		return WaitsFor(t, objectWords[object.Type]), 0
+	case len(t.Objects) > 1:
+		return WaitsFor(t, words.Count(len(t.Objects), "object")), SeveralObjects
+	case g.ownWait(t, managedSeveral), g.ownWait(t, awaitingSeveral) && !g.ownWait(t, runtimeWait):
+		return WaitsFor(t, "several objects"), SeveralObjects
 	}
-	return WaitsFor(t, "")
+	return WaitsFor(t, ""), 0
 }
 
 // WaitsFor is "has waited 2m 4s for WHAT", or as much of that as is known.

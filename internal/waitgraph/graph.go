@@ -28,6 +28,9 @@ type Graph struct {
 	byThread map[*model.Thread]*Thread
 	unplaced map[*model.Thread]*Entering
 	stacks   *stackReader
+	// stopThreads holds every thread of the stop. visits is made from them on first use.
+	stopThreads []*model.Thread
+	visits      map[place][]visit
 }
 
 // Thread is a thread in the graph. One that the log names but never prints has a

@@ -45,9 +45,18 @@ func (b *builder) scopeOf(kind model.LockKind, t *model.Thread) scope {
 // loader's, or by elimination. It leaves the others in Unplaced.
 func (b *builder) placeEntering() {
 	var entering, inDllMain = []*Entering{}, []*model.Thread{}
+	// guessed holds those that count only if a listed lock has room for them.
+	var guessed []*Entering
+	listed := slices.ContainsFunc(b.Objects, func(o *Object) bool { return o.Kind == Kind(model.CriticalSection) && o.vacancies() > 0 })
 	for _, t := range b.stop.Threads {
-		if e := b.stacks.entering(t); e != nil && !b.waits(t) {
+		switch e := b.stacks.entering(t); {
+		case b.waits(t):
+		case e != nil:
 			entering = append(entering, e)
+		case listed:
+			if e = b.stacks.unnamedSection(t); e != nil {
+				guessed = append(guessed, e)
+			}
 		}
 		if _, frame := b.DllMain(t); frame >= 0 {
 			inDllMain = append(inDllMain, t)
@@ -66,7 +75,7 @@ func (b *builder) placeEntering() {
 		}
 	}
 	b.addDerived()
-	b.eliminate(slices.DeleteFunc(slices.Clone(entering), func(e *Entering) bool { return e.Loader || b.waits(e.Thread) }))
+	b.eliminate(slices.DeleteFunc(slices.Concat(entering, guessed), func(e *Entering) bool { return e.Loader || b.waits(e.Thread) }))
 	for _, e := range entering {
 		if !b.waits(e.Thread) && !e.Loader {
 			b.Unplaced, b.unplaced[e.Thread] = append(b.Unplaced, e), e

@@ -43,6 +43,7 @@ var lockFrames = []struct {
 	{model.FastMutex, `ExpAcquireFastMutex* ExAcquireFastMutex* KiAcquireFastMutex KiAcquireGuardedMutex KeAcquireGuardedMutex*`, false},
 	{model.PushLock, `ExfAcquirePushLock* ExAcquirePushLock*`, false},
 	{model.SpinLock, `KxWaitForSpinLockAndAcquire KxWaitForLockOwnerShip* ExpWaitForSpinLock*`, true},
+	{model.SpinLock, `KeAcquire*SpinLock* KxAcquire*SpinLock ExAcquireSpinLock*`, false},
 	{model.Monitor, `AwareLock::Enter* AwareLock::Contention JITutil_MonContention JITutil_MonReliableContention JIT_MonEnter* JIT_MonReliableEnter*
 		JIT_MonContention* System.Threading.Monitor.Enter* System.Threading.Monitor.ReliableEnter* System.Threading.Monitor.TryEnter*`, true},
 	{model.ManagedLock, `System.Threading.Lock.TryEnterSlow System.Threading.Lock.Enter*`, false},
@@ -76,6 +77,8 @@ var (
 	waitingOnHandle = knowledge.Frames("NtWaitForSingleObject WaitForSingleObject*")
 	enteringSection = knowledge.Frames("RtlEnterCriticalSection EnterCriticalSection")
 	systemCallStub  = knowledge.Frames("KiFastSystemCallRet SharedUserData!*")
+	parking         = knowledge.Frames("NtWaitForSingleObject NtWaitForAlertByThreadId")
+	runtimeLibrary  = knowledge.Frames("ntdll!Rtl*")
 	waitingOnField  = knowledge.Frames("RtlpWaitOnAddress")
 )
 
@@ -139,6 +142,29 @@ func (r *stackReader) readEntry(stack *model.Stack) entry {
 		return entry{}
 	}
 	return e
+}
+
+// unnamedSection returns the thread as one that may be entering a critical section, if it
+// waits in code of ntdll that has no symbols. The debugger then names each frame after
+// the nearest export, far away. Few of ntdll's own routines wait, so it is a fair guess
+// for as long as a listed section lacks a waiter.
+func (r *stackReader) unnamedSection(t *model.Thread) *Entering {
+	const farOffset = 0x100
+	trace := t.Doing()
+	if trace == nil || trace.Kind > model.WOW64Trace || !r.Has(trace.Stack, parking) || !r.asleep(trace.Stack) {
+		return nil
+	}
+	sites, first := trace.Stack.Sites, r.First(trace.Stack, parking)
+	for i := first + 1; i < len(sites); i++ {
+		switch s := sites[i]; {
+		case r.Is(s, runtimeLibrary) && !r.Is(s, knowledge.Plumbing) && s.Offset.Value >= farOffset:
+		case i > first+1 && model.ModuleKey(s.Module) != "ntdll" && !r.Is(s, knowledge.Plumbing):
+			return &Entering{t, trace, entry{Kind: model.CriticalSection, Frame: i - 1, Caller: i}}
+		default:
+			return nil
+		}
+	}
+	return nil
 }
 
 // AwaitedHandle returns the handle that a user thread seems to wait for, and the line

@@ -1,0 +1,87 @@
+package waitgraph
+
+import (
+	"slices"
+
+	"github.com/dumpscan/dumpscan/internal/knowledge"
+	"github.com/dumpscan/dumpscan/model"
+)
+
+// Ownerless reports whether a lock of that kind keeps no record of who holds it.
+func Ownerless(kind model.LockKind) bool {
+	return kind == model.SRWLock || kind == model.PushLock || kind == model.SpinLock
+}
+
+// releasing frames give their lock up while they sleep.
+var releasing = knowledge.Frames("RtlSleepConditionVariable* System.Threading.Monitor.*Wait*")
+
+// place is a function, in one process if the lock belongs to one.
+type place struct {
+	pid      model.ID
+	function string
+}
+
+// visit is a thread that is inside a function.
+type visit struct {
+	thread *model.Thread
+	site   *model.Site
+}
+
+// placeOf returns the function as far as the waiter's lock reaches: the kernel's are common to all processes.
+func placeOf(kind model.LockKind, t *model.Thread, s *model.Site) place {
+	if t.Address == 0 || kind == model.PushLock || kind == model.SpinLock || kind == model.FastMutex || kind == model.Resource {
+		return place{function: s.Name()}
+	}
+	return place{t.PID, s.Name()}
+}
+
+// Suspect returns the one thread that is further on in the function that asks for an
+// unidentified lock, and so may hold it. It is nil when there is none, or more than one.
+func (g *Graph) Suspect(e *Entering) *model.Thread {
+	if e.Caller < 0 {
+		return nil
+	}
+	if g.visits == nil {
+		g.listVisits()
+	}
+	caller := e.Trace.Stack.Sites[e.Caller]
+	visits := g.visits[placeOf(e.Kind, e.Thread, caller)]
+	if len(visits) != 1 || visits[0].thread == e.Thread || visits[0].site.Offset.Value < caller.Offset.Value {
+		return nil
+	}
+	return visits[0].thread
+}
+
+// listVisits finds up to two threads inside each function that asks for an unidentified
+// lock, other than those that are asking there.
+func (g *Graph) listVisits() {
+	g.visits = map[place][]visit{}
+	kinds := map[string]model.LockKind{}
+	for _, e := range g.Unplaced {
+		if e.Caller >= 0 && e.Trace.Stack.Sites[e.Caller].Function != "" {
+			kinds[e.Trace.Stack.Sites[e.Caller].Name()] = e.Kind
+		}
+	}
+	asking := map[*model.Stack][]*model.Site{}
+	for _, t := range g.stopThreads {
+		trace := t.Doing()
+		if trace == nil || g.stacks.Has(trace.Stack, releasing) || g.stacks.Idle(trace.Stack) {
+			continue
+		}
+		sites, known := asking[trace.Stack]
+		if !known {
+			sites = slices.DeleteFunc(slices.Clone(trace.Stack.Sites), func(s *model.Site) bool { return kinds[s.Name()] == "" })
+			asking[trace.Stack] = sites
+		}
+		e := g.stacks.entering(t)
+		for _, s := range sites {
+			if e != nil && e.Caller >= 0 && e.Trace.Stack.Sites[e.Caller].Name() == s.Name() {
+				continue
+			}
+			at := placeOf(kinds[s.Name()], t, s)
+			if visits := g.visits[at]; len(visits) == 0 || len(visits) == 1 && visits[0].thread != t {
+				g.visits[at] = append(visits, visit{t, s})
+			}
+		}
+	}
+}

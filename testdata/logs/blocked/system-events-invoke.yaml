@@ -1,0 +1,7 @@
+about: SystemEvents calls a control whose thread takes no messages. Main only runs the message loop, and is not to blame.
+findings:
+  - pattern: unresponsive-window
+    severity: warning
+    says: ["a control created on a thread with no message loop"]
+    blame: System.Windows.Forms.Control.WaitForWaitHandle
+    signature: "System.Windows.Forms.Control.WaitForWaitHandle"

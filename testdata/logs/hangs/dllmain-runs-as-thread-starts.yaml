@@ -1,0 +1,3 @@
+about: A new thread waits for the loader while a DllMain is running.
+silent: [loader-lock, wait-chain]
+not_checked: {loader-lock: "~0kv"}
