@@ -256,6 +256,9 @@ func (a *assembler) giveContext(c *model.Context, afterEvent bool) {
 		}
 		return e.Event && c.Source == model.ExceptionContext
 	})
+	if e != nil && !e.Event && e.Record != 0 && c.Source == model.LiveContext && len(a.session.commands) == 0 {
+		c.Source = model.RecordContext // the registers saved with a record that was dug out
+	}
 	if e == nil || e.Context != nil && len(e.Context.Registers) >= len(c.Registers) {
 		return
 	}

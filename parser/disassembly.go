@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dumpscan/dumpscan/model"
@@ -38,17 +39,21 @@ type instructionRow struct {
 }
 
 func (g *instructionRow) apply(a *assembler, l *line) bool {
-	if !a.view().code || a.stack.open || len(g.Mnemonic.bytes(l)) >= wideDigits && g.Mnemonic.hex(l) > 0xfff {
+	if len(g.Mnemonic.bytes(l)) >= wideDigits && g.Mnemonic.hex(l) > 0xfff {
+		return false
+	}
+	unannounced := len(a.session.commands) == 0
+	if unannounced && !g.joinUnannounced(a, l) || !unannounced && (!a.view().code || a.stack.open) {
 		return false
 	}
 	s, all := &a.inspect, &a.target.Inspected
 	row := model.CodeRow{Line: l.number, Address: g.At.address(l), Bytes: hexBytes(g.Bytes.bytes(l)), Site: s.label, First: s.label != nil && !s.labelUsed}
-	s.labelUsed = true
+	s.labelUsed, s.rowEnd = true, row.End()
 	if s.provisional {
 		all.Code, s.provisional = all.Code[:len(all.Code)-1], false
 	}
 	wanted := row.First || s.overlapsHit(row)
-	if !wanted && !a.ran("ub") || len(all.Code) == maxInspected {
+	if !wanted && !unannounced && !a.ran("ub") || len(all.Code) == maxInspected {
 		return true
 	}
 	row.Text = strings.Join(strings.Fields(string(g.Mnemonic.onward(l))), " ")
@@ -59,6 +64,22 @@ func (g *instructionRow) apply(a *assembler, l *line) bool {
 	}
 	all.Code, s.provisional = append(all.Code, row), !wanted
 	return true
+}
+
+// joinUnannounced reports whether a row that follows no prompt is disassembly: it stands
+// under a label, or goes on from the row before. The instructions in !analyze are not.
+func (g *instructionRow) joinUnannounced(a *assembler, l *line) bool {
+	s, above := &a.inspect, &a.crash.context
+	switch {
+	case a.in(analysisBlock):
+		return false
+	case above.labelLine != 0 && a.gap > 0 && l.number-above.labelLine <= 2:
+		a.leave()
+		a.strays.doubtful = slices.DeleteFunc(a.strays.doubtful, func(stray doubtfulLine) bool { return stray.number == above.labelLine })
+		s.label, s.labelUsed, s.provisional, above.labelLine = a.site(above.label), false, false, 0
+		return true
+	}
+	return s.label != nil && g.At.address(l) == s.rowEnd && !a.stack.open
 }
 
 func (s *inspectState) overlapsHit(row model.CodeRow) bool {

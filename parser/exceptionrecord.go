@@ -64,6 +64,9 @@ func (g *exceptionCode) apply(a *assembler, l *line) bool {
 		if e.Event = e.Record == allOnes || e.Record == allOnes>>32; e.Event {
 			e.Record = 0
 		}
+	} else if len(a.session.commands) == 0 && e.Record == 0 {
+		e.Record = a.recordAmongHits(e)
+		e.Event = e.Record == 0
 	}
 	known := a.exceptionHere(func(known *model.Exception) bool {
 		return known.Code == e.Code && (known.Address == e.Address || known.Event && e.Event && known != s.described)

@@ -20,6 +20,8 @@ type inspectState struct {
 	labelUsed bool
 	// provisional is set while the last instruction kept is only the latest row of ub.
 	provisional bool
+	// rowEnd is where the last row of memory or code that no prompt announced ends.
+	rowEnd model.Address
 
 	region *model.Region
 	check  *model.ImageCheck
@@ -154,6 +156,9 @@ type memoryRow struct {
 }
 
 func (g *memoryRow) apply(a *assembler, l *line) bool {
+	if len(a.session.commands) == 0 {
+		return g.applyUnannounced(a, l)
+	}
 	v := a.view()
 	if !v.search && !v.dump && !v.text || a.stack.open || a.stack.expected || a.ran("dps", "dds", "dqs") {
 		return false
@@ -161,18 +166,62 @@ func (g *memoryRow) apply(a *assembler, l *line) bool {
 	if v.search {
 		g.addHit(a, l)
 	}
-	const maxBeside = 64
-	if hit := v.hit; hit != nil && len(hit.Beside) < maxBeside {
-		if hit.BesideLine == 0 {
-			hit.BesideLine = l.number
-		}
-		for _, value := range g.Values[:min(len(g.Values), 4)] {
-			if hit.Beside = append(hit.Beside, model.Code(value.hex(l))); !value.narrow(l) {
-				hit.Beside = append(hit.Beside, model.Code(value.hex(l)>>32))
-			}
-		}
+	g.addBeside(v.hit, l)
+	return true
+}
+
+// applyUnannounced reads a row of s -d that follows no prompt. It has four values and
+// their text, starts with an error code, and does not go on from the row before, as
+// that of a dump would.
+func (g *memoryRow) applyUnannounced(a *assembler, l *line) bool {
+	const values, digits, rowSize, longestText = 4, 8, 16, 20
+	if len(g.Values) < values || slices.ContainsFunc(g.Values[:values], func(value num) bool { return len(value.bytes(l)) != digits }) {
+		return false
+	}
+	text := bytes.TrimSpace(g.Values[values-1].onward(l)[digits:])
+	if len(text) > longestText || !bytes.Contains(text, []byte("..")) || a.in(analysisBlock) {
+		return false
+	}
+	s, at, first := &a.inspect, g.At.address(l), g.Values[0].hex(l)
+	isHit := at != s.rowEnd && first>>31 == 1 && (isCodeOrContext(model.Address(first)) || first>>16 == 0x8007 || first>>16 == 0x8013)
+	if !isHit && (a.stack.open || a.stack.expected) {
+		return false
+	}
+	if s.rowEnd = at + rowSize; isHit {
+		a.leave()
+		a.addHit(l, at, first)
+		g.addBeside(s.hits[at], l)
 	}
 	return true
+}
+
+// addBeside keeps the row's values with a hit, which can be nil.
+func (g *memoryRow) addBeside(hit *model.SearchHit, l *line) {
+	const maxBeside = 64
+	if hit == nil || len(hit.Beside) >= maxBeside {
+		return
+	}
+	if hit.BesideLine == 0 {
+		hit.BesideLine = l.number
+	}
+	for _, value := range g.Values[:min(len(g.Values), 4)] {
+		if hit.Beside = append(hit.Beside, model.Code(value.hex(l))); !value.narrow(l) {
+			hit.Beside = append(hit.Beside, model.Code(value.hex(l)>>32))
+		}
+	}
+}
+
+// recordAmongHits returns the address of the recent hit whose row is the start of this
+// 32-bit exception record, or zero.
+func (a *assembler) recordAmongHits(e model.Exception) model.Address {
+	const recent, addressField = 64, 3
+	hits := a.target.Inspected.Hits
+	for _, hit := range hits[max(len(hits)-recent, 0):] {
+		if hit.Value == e.Code && e.Address.Value != 0 && len(hit.Beside) > addressField && model.Address(hit.Beside[addressField]) == e.Address.Value {
+			return hit.Address
+		}
+	}
+	return 0
 }
 
 // addHit takes the first 32 bits of the row, in whichever units it prints them.
