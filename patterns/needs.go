@@ -31,20 +31,21 @@ func anyTrace(t *model.Target, test func(*model.Trace) bool) bool {
 	return anyStop(t, func(s *model.Stop) bool { return slices.ContainsFunc(s.Traces, test) })
 }
 
+func isRuntimeModule(name string) bool {
+	return slices.ContainsFunc([]string{"clr", "coreclr", "mscorwks", "libcoreclr"}, func(runtime string) bool { return strings.EqualFold(name, runtime) })
+}
+
 // isManaged reports whether the log shows that a user process runs .NET.
 func isManaged(t *model.Target) bool {
 	if t.Mode == model.KernelMode {
 		return false
 	}
-	isRuntime := func(name string) bool {
-		return slices.ContainsFunc([]string{"clr", "coreclr", "mscorwks", "libcoreclr"}, func(runtime string) bool { return strings.EqualFold(name, runtime) })
-	}
 	return t.DotnetDump || t.Ran("!clrstack", "!syncblk", "!dumpheap", "!pe", "!threadpool", "!finalizequeue") ||
-		slices.ContainsFunc(t.Modules, func(m *model.Module) bool { return isRuntime(m.Name) }) ||
+		slices.ContainsFunc(t.Modules, func(m *model.Module) bool { return isRuntimeModule(m.Name) }) ||
 		anyStop(t, func(s *model.Stop) bool {
 			return slices.ContainsFunc(s.Threads, func(thread *model.Thread) bool { return thread.Managed != nil })
 		}) ||
 		anyTrace(t, func(trace *model.Trace) bool {
-			return trace.Kind == model.ManagedTrace || slices.ContainsFunc(trace.Stack.Sites, func(s *model.Site) bool { return isRuntime(s.Module) })
+			return trace.Kind == model.ManagedTrace || slices.ContainsFunc(trace.Stack.Sites, func(s *model.Site) bool { return isRuntimeModule(s.Module) })
 		})
 }

@@ -22,7 +22,8 @@ var patchedCode = Detector{
 function is a hook, set by security software, an overlay or malware: the jump's target says whose. Zeros or other
 bytes are a stray write or a failed read from disk, and a single flipped bit points to faulty RAM.`,
 	LookAlikes: `A debugger's breakpoint (cc), the import and retpoline rewriting that Windows 10 and 11 do to kernel
-modules as they load, the kernel's relocated page-table addresses, and an image that !chkimg could not find.`,
+modules as they load, the kernel's relocated page-table addresses, the helpers that .NET and the 32-bit kernel
+rewrite in themselves, and an image that !chkimg could not find.`,
 	Severity: Warning,
 	Needs: []*Need{{What: "comparison of code with its files", Kernel: "!chkimg -d nt", User: "!chkimg -d ntdll",
 		Shown: func(t *model.Target) bool { return len(t.Inspected.ImageChecks) > 0 }, Applies: unasked}},
@@ -41,8 +42,13 @@ func findPatchedCode(p *Pass) {
 		if best[model.ModuleKey(check.Module)] != check {
 			continue
 		}
-		patches := slices.DeleteFunc(slices.Clone(check.Patches), func(patch *model.Patch) bool { return isRoutinePatch(patch, len(check.Patches)) })
+		patches := slices.DeleteFunc(slices.Clone(check.Patches), func(patch *model.Patch) bool {
+			return isRoutinePatch(patch, len(check.Patches)) || rewritesItself(p, patch)
+		})
 		switch {
+		case len(patches) > 0 && len(patches) < len(check.Patches) && !slices.ContainsFunc(patches, func(patch *model.Patch) bool { return !mayBeFixup(patch) }):
+			p.NotChecked(fmt.Sprintf("Windows rewrote %s as it loaded, and the log does not show whether the change at %s is part of that", check.Module, patches[0].Site),
+				Commandf("ub %s", patches[0].Address+model.Address(patches[0].Size)))
 		case len(patches) > 0:
 			reportPatches(p, check, patches)
 		case len(check.Patches) == 0 && check.Differences.Value > 0:
@@ -66,13 +72,46 @@ func isRoutinePatch(patch *model.Patch, among int) bool {
 	switch last := was[len(was)-1]; {
 	case bytes.HasPrefix(was, []byte{0x48, 0xff}) && bytes.HasPrefix(is, []byte{0x4c, 0x8b}),
 		bytes.HasPrefix(was, []byte{0x0f, 0x1f}) && is[0] == 0xe8,
-		was[0] == 0xcc && is[0] == 0xe9,
+		(was[0] == 0xcc || was[0] == 0xff && len(was) > 1 && was[1]>>3 == 0x1c) && is[0] == 0xe9, // padding, or jmp to a register
+		was[0] == 0xff && len(was) > 1 && was[1]>>3 == 0x1a && is[0] == 0xe8,                     // call to a register
 		patch.Size == 1 && was[0] == 0 && is[0] == 0x90:
 		return true
 	case inKernel && patch.Size <= 6 && (last == 0xf6 || last == 0xfa):
 		return true // the page tables and the PFN database move at each boot
 	}
 	return inKernel && among > 1 && patch.Size <= 2 && (strings.HasPrefix(function, "mi") || strings.HasPrefix(function, "mm"))
+}
+
+var (
+	// tunedByRuntime are the helpers into which .NET writes the bounds of its heap and its slots of thread storage.
+	tunedByRuntime = knowledge.Frames("JIT_*WriteBarrier* JIT_PatchedCode* JIT_UP_* GetThread GetAppDomain ClrFlsGetBlock")
+	// tunedByKernel are the routines that the 32-bit kernel fits to the processor at boot.
+	tunedByKernel = knowledge.Frames(`KiXMMIZeroPage* KeFlushCurrentTb KiSystemCallExit* KiFastCallEntry* RtlPrefetchMemoryNonTemporal KiIdleLoop SwapContext
+		ExAcquireResourceSharedLite ExReleaseResourceLite`)
+)
+
+// rewritesItself reports whether the module is known to change that part of itself.
+// A hook in the same place differs in that it leads out of the module.
+func rewritesItself(p *Pass, patch *model.Patch) bool {
+	const kernelSize = 4 << 20
+	switch key := model.ModuleKey(patch.Site.Module); {
+	case isRuntimeModule(key):
+		return p.frames.Is(patch.Site, tunedByRuntime)
+	case key != "nt":
+		return false
+	case patch.Address>>32 != 0:
+		return patch.Site.Function == "KiServiceTable" // compacted at boot
+	}
+	target, jumps := jumpTarget(patch.Address, patch.Actual)
+	return p.frames.Is(patch.Site, tunedByKernel) && (!isHook(patch.Actual) || jumps && max(target, patch.Address)-min(target, patch.Address) < kernelSize)
+}
+
+// mayBeFixup reports whether a change to a 64-bit driver could be the operand of an
+// instruction that the loader has pointed elsewhere.
+func mayBeFixup(patch *model.Patch) bool {
+	const operandSize = 4
+	return patch.Address>>48 == 0xffff && patch.Site.Offset.Value > 0 && patch.Size > 1 && patch.Size <= operandSize &&
+		!isHook(patch.Actual) && slices.ContainsFunc(patch.Actual, func(b byte) bool { return b != 0 })
 }
 
 // isHook reports whether the bytes are one of the jumps that hooking libraries write.
@@ -122,6 +161,10 @@ func reportPatches(p *Pass, check *model.ImageCheck, patches []*model.Patch) {
 		if i := slices.IndexFunc(all, func(patch *model.Patch) bool { return !isHook(patch.Actual) }); i >= 0 {
 			f.Details = append(f.Details, fmt.Sprintf("It is also changed in %s, first at %s.", words.Count(len(all)-len(hooks), "other place"), all[i].Site))
 		}
+	case first.Site.Function == "KiServiceTable":
+		kind, f.Summary = "system calls", "The table of system calls is changed in "+words.Count(len(patches), "place")
+		f.Details = []string{"Security software and rootkits redirect calls there. The table's entries name the driver."}
+		f.Next = []Command{Commandf("dps %s L1", first.Address&^3)}
 	case size == 1 && len(first.Actual) == 1 && bits.OnesCount8(first.Actual[0]^first.Expected[0]) == 1:
 		kind, f.Summary = "one bit", "One bit "+where+" is flipped"
 		f.Details = []string{"Software seldom changes one bit of code. Test the machine's RAM."}
@@ -189,11 +232,12 @@ func linkFaultsInPatches(p *Pass, patched *Finding, patches []*model.Patch) {
 func reportDifferences(p *Pass, check *model.ImageCheck) {
 	const firstRewritingBuild = 14393
 	t, count, command := p.Target, check.Differences.Value, Commandf("!chkimg -d %s", check.Module)
-	if count == 1 && t.Live || t.Mode == model.KernelMode && t.Arch != model.X86 && (!t.Build.Known || t.Build.Value >= firstRewritingBuild) {
-		p.NotChecked(fmt.Sprintf("%s differs from its file in %s, but the log does not show whether Windows or the debugger changed them", check.Module, words.Count(count, "byte")), command)
+	key := model.ModuleKey(check.Module)
+	if count == 1 && t.Live || isRuntimeModule(key) || (t.Mode == model.KernelMode || key == "nt") && t.Arch != model.X86 && (!t.Build.Known || t.Build.Value >= firstRewritingBuild) {
+		p.NotChecked(fmt.Sprintf("%s differs from its file in %s, but the log does not show whether those changes are routine", check.Module, words.Count(count, "byte")), command)
 		return
 	}
-	p.Report(Finding{Confidence: Likely, Signature: model.ModuleKey(check.Module) + " changed", Evidence: cite(check.Line), Next: []Command{command},
+	p.Report(Finding{Confidence: Likely, Signature: key + " changed", Evidence: cite(check.Line), Next: []Command{command},
 		Summary:  fmt.Sprintf("%s of code in %s %s from its file", words.Count(count, "byte"), check.Module, words.Agree(count, "differs", "differ")),
 		Subjects: []Subject{{Kind: ModuleSubject, Name: check.Module}}})
 }

@@ -27,6 +27,9 @@ native walk that stops in code which .NET compiled at run time.`,
 
 var systemCalls = knowledge.Frames("KiSystemService* KiFastCallEntry*")
 
+// linuxMain calls main in a Linux process, from an entry point that has any name.
+var linuxMain = knowledge.Frames("libc_start_main* libc_start_call_main")
+
 // stackEnds are frames beyond which a sound walk need not go.
 var stackEnds = knowledge.Frames(`KiSystemService* KiFastCallEntry* KiServiceLinkage KiSwitchKernelStack* KySwitchKernelStack* KxSwitchKernelStack*
 	KiDispatchInterrupt* KxRetireDpcList KyRetireDpcList KiUserCallbackDispatch* KiUserApcDispatch* KiCallUserMode KiIsrLinkage wow64cpu!*`)
@@ -67,7 +70,7 @@ func findTruncatedStacks(p *Pass) {
 
 // isCompletedElsewhere reports whether the log has a longer stack of the same kind for the thread.
 func isCompletedElsewhere(p *Pass, trace *model.Trace) bool {
-	return trace.Thread.Trace(trace.Kind) != trace || p.frames.Has(trace.Stack, knowledge.Roots)
+	return trace.Thread.Trace(trace.Kind) != trace || p.frames.Has(trace.Stack, knowledge.Roots) || p.frames.Has(trace.Stack, linuxMain)
 }
 
 func judgeStackEnd(p *Pass, trace *model.Trace) (f Finding, truncated bool) {

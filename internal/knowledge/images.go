@@ -8,11 +8,11 @@ import (
 
 // windowsFiles are files that only Windows installs, by extension. Left out are those that
 // programs may ship, such as the C runtimes, dbghelp, gdiplus, opengl32, riched20 and usp10,
-// and names as plain as services.exe, which anyone might choose.
+// and names as plain as services.exe or httpapi.dll, which anyone might choose.
 var windowsFiles = map[string]string{
 	".dll": `ntdll kernel32 kernelbase kernel.appcore user32 win32u gdi32 gdi32full advapi32 sechost rpcrt4 ole32 combase oleaut32 clbcatq shell32 shlwapi shcore
 		windows.storage comctl32 comdlg32 propsys uxtheme dwmapi imm32 msctf msimg32 lpk dcomp duser dui70 oleacc textshaping textinputframework wintypes
-		ws2_32 ws2help wsock32 mswsock winhttp wininet urlmon iertutil dnsapi iphlpapi winnsi nsi dhcpcsvc rasapi32 rasadhlp fwpuclnt wlanapi httpapi
+		ws2_32 ws2help wsock32 mswsock winhttp wininet urlmon iertutil dnsapi iphlpapi winnsi nsi dhcpcsvc rasapi32 rasadhlp fwpuclnt wlanapi
 		netapi32 netutils wkscli srvcli samlib samcli logoncli wldap32 mpr activeds cscapi ntshrui linkinfo edputil
 		crypt32 cryptsp cryptbase cryptnet cryptui rsaenh bcrypt bcryptprimitives ncrypt wintrust msasn1 schannel sspicli secur32 msv1_0 lsasrv dpapi ntmarta amsi wldp
 		setupapi cfgmgr32 devobj version userenv profapi powrprof umpdc wtsapi32 winsta apphelp faultrep wevtapi pdh msi wbemcomn fastprox spoolss localspl

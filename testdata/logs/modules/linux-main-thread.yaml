@@ -1,0 +1,2 @@
+about: The main thread of a Linux process ends at the program's entry point, with no return address.
+silent: [truncated-stack]
