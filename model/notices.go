@@ -67,4 +67,8 @@ type BadObject struct {
 	Address Address
 	// Member is set when the object is sound, but refers to something that is no object.
 	Member bool
+	// InPassing is set when it was met by a command that does not verify the heap.
+	InPassing bool
+	// After is the last sound object before it, or zero.
+	After Address
 }

@@ -13,7 +13,7 @@ import (
 func noticeGrammars() []*grammar {
 	return []*grammar{
 		form[damagedDump](), form[missingPage](), form[missingData](), form[sosFailure](), form[extensionFailure](),
-		form[loaderError](), form[badObject](), form[badObjectRow](), form[unwalkableHeap](),
+		form[loaderError](), form[badObject](), form[lastGoodObject](), form[badObjectRow](), form[unwalkableHeap](),
 	}
 }
 
@@ -187,9 +187,10 @@ func (g *loaderError) apply(a *assembler, l *line) bool {
 //
 //	object 000001d2a4c81230: bad member 000001D2A4C90010 at 000001D2A4C81238
 //	Object 000001d2a4c81230 has an invalid method table.
+//	Could not request method table data for object 000001D2A4C81230 (MethodTable: 0000000000000000).
 type badObject struct {
-	Address addr `parser:"('object' | 'Object') @@ ':'?"`
-	Member  bool `parser:"( @(('has' Num)? Num 'member' | 'contains' 'free' 'object') | 'does' 'not' 'have' 'valid' 'MT' | 'has' 'an' 'invalid' 'method' 'table' | 'size' Num 'too' | 'is' 'too' 'large' )"`
+	Address addr `parser:"('Could' 'not' 'request' 'method' 'table' 'data' 'for')? ('object' | 'Object') @@ ':'?"`
+	Member  bool `parser:"( '(' 'MethodTable' | @(('has' Num)? Num 'member' | 'contains' 'free' 'object') | 'does' 'not' 'have' 'valid' 'MT' | 'has' 'an' 'invalid' 'method' 'table' | 'size' Num 'too' | 'is' 'too' 'large' )"`
 	Rest    tail `parser:"@@?"`
 }
 
@@ -216,8 +217,24 @@ func (a *assembler) noteBadObject(l *line, address addr, member bool) bool {
 		return true
 	}
 	a.enter(adviceBlock)
+	walk, walking := a.command("!dumpheap", "!gcroot", "!traverseheap", "!dumpgen")
+	inPassing := walking && !slices.Contains(walk.Args, "-verify") && !a.ran("!verifyheap")
 	if n := a.notices(); len(n.BadObjects) < maxNotices {
-		n.BadObjects = append(n.BadObjects, model.BadObject{Line: l.number, Address: address.address(l), Member: member})
+		n.BadObjects = append(n.BadObjects, model.BadObject{Line: l.number, Address: address.address(l), Member: member, InPassing: inPassing})
+	}
+	return true
+}
+
+// lastGoodObject follows a complaint of !verifyheap in the .NET Framework.
+//
+//	Last good object: 000001D2A4C81208.
+type lastGoodObject struct {
+	Address addr `parser:"'Last' 'good' 'object' ':' @@ '.'?"`
+}
+
+func (g *lastGoodObject) apply(a *assembler, l *line) bool {
+	if bad := a.notices().BadObjects; len(bad) > 0 && a.in(adviceBlock) {
+		bad[len(bad)-1].After = g.Address.address(l)
 	}
 	return true
 }

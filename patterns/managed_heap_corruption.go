@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dumpscan/dumpscan/internal/words"
 	"github.com/dumpscan/dumpscan/model"
@@ -15,7 +16,8 @@ var managedHeapCorruption = Detector{
 managed code cannot do that: suspect a P/Invoke or COM call that overran a buffer or kept a pointer to an
 object that was not pinned, or unsafe code. The object just before the first damaged one is often the buffer.`,
 	LookAlikes: `While the garbage collector moves objects, a sound heap looks corrupt, and SOS says that it cannot be
-walked. A minidump lacks most of the heap. !verifyobj and !do say the same of any address that is no object.`,
+walked. A minidump lacks most of the heap. !verifyobj and !do say the same of any address that is no object,
+and !dumpheap of the free space that a thread was about to allocate from.`,
 	Severity: Error,
 	Run:      findManagedHeapCorruption,
 }
@@ -32,16 +34,23 @@ func findManagedHeapCorruption(p *Pass) {
 		p.NotChecked("SOS reports damaged objects, but the dump lacks part of the heap; use a whole one", ".dump /ma full.dmp")
 		return
 	}
+	verified := slices.DeleteFunc(slices.Clone(notices.BadObjects), func(bad model.BadObject) bool { return bad.InPassing })
+	if len(verified) == 0 {
+		p.NotChecked(fmt.Sprintf("SOS could not read object %s while it walked the heap, which may be damaged", notices.BadObjects[0].Address), "!verifyheap")
+		return
+	}
 	var f Finding
 	objects := map[model.Address]bool{}
-	for _, bad := range notices.BadObjects {
+	for _, bad := range verified {
 		objects[bad.Address] = true
 		f.Subjects, f.Evidence = append(f.Subjects, Subject{Kind: ObjectSubject, Address: bad.Address}), append(f.Evidence, cite(bad.Line)...)
 	}
-	first := notices.BadObjects[0]
+	first := verified[0]
 	damage := "has lost its type or size, as when the object before it is overrun"
 	if f.Next = []Command{Commandf("!listnearobj %s", first.Address)}; first.Member {
 		damage, f.Next = "refers to something that is no object", append(f.Next, Commandf("!dumpobj %s", first.Address))
+	} else if first.After != 0 {
+		f.Next = append(f.Next, Commandf("!dumpobj %s", first.After))
 	}
 	f.Summary = fmt.Sprintf("The .NET heap has %s: %s %s", words.Count(len(objects), "damaged object"), first.Address, damage)
 	f.Details = []string{"Suspect P/Invoke, COM or unsafe code, not the code that crashed on it."}
