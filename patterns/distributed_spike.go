@@ -18,7 +18,7 @@ a loop that each request falls into, a collection damaged by unguarded use, or s
 Compare their stacks, and look for a lock that they all want.`,
 	LookAlikes: `An old server's pool shares its work evenly, and so do the server garbage collector's threads. Where
 ages are known, the group must add up to a real load. Where they are not, it must stand clear of the other
-threads, or have a member that is seen running. A group whose threads all wait for work is passed over.`,
+threads with no member seen idle, or have a member that is seen running. A group whose threads all wait for work is passed over.`,
 	Severity: Warning,
 	snapshot: snapshotThreads,
 	Needs:    []*Need{{What: needThreadTimes.What, User: needThreadTimes.User, Shown: needThreadTimes.Shown, Applies: needThreadTimes.Applies}},
@@ -60,7 +60,7 @@ func findDistributedSpike(p *Pass, loads []threadLoad) {
 	switch {
 	case idle == shown && 2*shown >= size, timed && 100*load < p.Threshold("busy_percent"):
 		return
-	case !timed && !gap && !slices.ContainsFunc(group, p.isRunningLoad):
+	case !timed && (!gap || idle > 0) && !slices.ContainsFunc(group, p.isRunningLoad):
 		p.NotChecked(fmt.Sprintf("%s have used %s of CPU, but the log does not say over how long", words.Count(size, "thread"), words.Duration(total)), "!runaway 7")
 		return
 	}
@@ -99,6 +99,9 @@ func reportDistributedSpike(p *Pass, f Finding, group []threadLoad) {
 	f.Details = append(f.Details, "They are threads "+words.List(labels, 6)+".")
 	if most > 0 {
 		f.Details = append(f.Details, fmt.Sprintf("%d of them %s in %s.", most, words.Agree(most, "is", "are"), p.blameWork(&f, typical.trace)))
+	}
+	if slices.ContainsFunc(group, func(t threadLoad) bool { return t.trace != nil && p.frames.Has(t.trace.Stack, collectorThreads) }) {
+		f.Details = append(f.Details, "The .NET garbage collector's threads are among them, so look at what the program allocates.")
 	}
 	if queued > 1 {
 		f.Details = append(f.Details, fmt.Sprintf("%d of them now wait for a lock, and threads spin for a while before they sleep on one.", queued))

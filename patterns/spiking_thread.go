@@ -27,7 +27,7 @@ page-zeroing threads are meant to use spare time. A busy thread in the dump of a
 	Needs:    []*Need{needThreadTimes},
 	Thresholds: []Threshold{
 		{"cpu_seconds", 10, "The least time for which a user-mode thread is reported, unless two timed listings give its rate."},
-		{"busy_percent", 50, "A thread of known age is reported when it has run for this much of it."},
+		{"busy_percent", 50, "A thread of known age is reported when it has run for this much of it. Two that lead together, one of them seen running, are added up."},
 		{"clear_lead_ratio", 100, "A thread of unknown age is reported when it has this many times the next thread's time."},
 		{"long_cpu_seconds", 60, "With this much time, lead_ratio is enough for a thread of unknown age."},
 		{"lead_ratio", 5, "See long_cpu_seconds."},
@@ -53,11 +53,23 @@ func findUserSpikes(p *Pass, process processLoad, spread map[model.ID]bool) {
 	loads, leaders := process.threads, countLeaders(p, process)
 	alike := map[string][]threadLoad{}
 	var order []string
+	// Two threads that spin on a machine with one processor get half of it each.
+	var together float64
+	for _, t := range loads[:leaders] {
+		share, _ := t.share()
+		together += share
+	}
+	pair := leaders == 2 && slices.ContainsFunc(loads[:leaders], p.isRunningLoad)
+	crashed := crashedThreads(p)
 	for i, t := range loads {
 		share, timed := t.share()
+		if pair && i < leaders && t.Used() >= loads[0].Used()/2 {
+			share = together
+		}
 		enough := t.Used() >= p.secondsThreshold("cpu_seconds") || t.interval >= minInterval
 		switch spiking := timed && enough && 100*share >= p.Threshold("busy_percent") || !timed && i < leaders; {
 		case spread[t.Thread.TID], p.isIdleLoad(t) && t.interval < minInterval:
+		case !timed && crashed != nil && !crashed[t.Thread.TID]:
 		case spiking:
 			var key string
 			if t.trace != nil {
@@ -75,6 +87,19 @@ func findUserSpikes(p *Pass, process processLoad, spread map[model.ID]bool) {
 	for _, key := range order {
 		reportUserSpike(p, alike[key], loads)
 	}
+}
+
+// crashedThreads returns the ids of the threads that a crash names, or nil if there was none.
+func crashedThreads(p *Pass) map[model.ID]bool {
+	crash := p.firstAlarm(crashDetectors()...)
+	if crash == nil || crash.Severity != Error {
+		return nil
+	}
+	ids := map[model.ID]bool{}
+	for _, s := range crash.Subjects {
+		ids[s.TID] = true
+	}
+	return ids
 }
 
 // countLeaders returns how many threads, two at most, are far ahead of the rest.
