@@ -10,6 +10,7 @@ type HeapSummary struct {
 type NativeHeap struct {
 	Line    Line
 	Address Address
+	Kind    HeapKind
 	// Free is the part of Committed that is not in use.
 	Reserved, Committed, Free uint64
 	// LargeBlocks counts the blocks that the heap took straight from the system,
@@ -19,6 +20,18 @@ type NativeHeap struct {
 	LargeBytes  uint64
 	LargeLine   Line
 }
+
+// HeapKind is what a row of !heap -s shows a heap to be.
+type HeapKind string
+
+// The kinds. The zero value is unknown.
+const (
+	// ProcessHeap is the NT heap that every process starts with.
+	ProcessHeap HeapKind = "process heap"
+	// PrivateHeap is an NT heap that HeapCreate made.
+	PrivateHeap HeapKind = "private heap"
+	SegmentHeap HeapKind = "segment heap"
+)
 
 // Busy returns the bytes that are known to be in use.
 func (h NativeHeap) Busy() uint64 { return h.Committed - min(h.Free, h.Committed) + h.LargeBytes }

@@ -83,7 +83,8 @@ func (a *assembler) addAddressUse(l *line, name string, size num) {
 	switch {
 	case name == "Free" || name == "MEM_FREE":
 		if !space.Free.Known() {
-			space.Free, space.Narrow = value, size.narrow(l)
+			// A 64-bit debugger prints a 32-bit process's sizes in 64 bits.
+			space.Free, space.Narrow = value, value.Value>>32 == 0
 		}
 	case name == "MEM_RESERVE":
 		space.Reserved = value

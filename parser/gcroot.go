@@ -59,10 +59,12 @@ func (g *rootKindLine) apply(a *assembler, l *line) bool {
 //
 //	00000000001217e8 (pinned handle)
 //	000000000023e8d0 000007fe9a2d01f5 Shop.Program.Main(System.String[])
+//	000000000023e950 0000000077a1135a [HelperMethodFrame: 000000000023e950] System.Threading.Monitor.Enter(System.Object)
 //	rbp+20: 000000000023e8f0
 type rootPlaceLine struct {
 	Handle   []piece `parser:"Num ( '(' ((?! ')' | ',') @@)+ (~')')* ')'"`
-	Method   dotted  `parser:"| Num @@ )"`
+	Method   dotted  `parser:"| Num @@"`
+	Helper   tail    `parser:"| Num? '[' @@ )"`
 	Register piece   `parser:"| (?= Symbol | Word) @@ (('+' | '-') Num)? ':' Num? ('(' Word ')')*"`
 }
 
@@ -72,7 +74,7 @@ func (g *rootPlaceLine) apply(a *assembler, l *line) bool {
 		return true
 	}
 	// Without "Thread" before it, a frame is the start of a stack.
-	if s := &a.memory.roots; !a.in(gcRootBlock) || g.Method.ok() && !strings.HasPrefix(s.root, "thread") {
+	if s := &a.memory.roots; !a.in(gcRootBlock) || (g.Method.ok() || g.Helper.ok()) && !strings.HasPrefix(s.root, "thread") {
 		return false
 	}
 	a.memory.roots.path = nil

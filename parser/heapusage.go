@@ -92,7 +92,15 @@ type ntHeapRow struct {
 }
 
 func (g *ntHeapRow) apply(a *assembler, l *line) bool {
-	return a.addHeap(l, g.Heap, g.Reserved, g.Committed, model.NativeHeap{Free: g.Free.kilobytes(l), LargeBlocks: g.Large.count(l)})
+	const classMask = 0xf000
+	heap := model.NativeHeap{Free: g.Free.kilobytes(l), LargeBlocks: g.Large.count(l)}
+	switch g.Flags.hex(l) & classMask {
+	case 0:
+		heap.Kind = model.ProcessHeap
+	case 0x1000:
+		heap.Kind = model.PrivateHeap
+	}
+	return a.addHeap(l, g.Heap, g.Reserved, g.Committed, heap)
 }
 
 // segmentHeapRow has the address, the signature, flags, an index, and KB reserved and committed.
@@ -108,7 +116,7 @@ type segmentHeapRow struct {
 
 func (g *segmentHeapRow) apply(a *assembler, l *line) bool {
 	const signature = 0xddeeddee
-	return g.Signature.hex(l) == signature && a.addHeap(l, g.Heap, g.Reserved, g.Committed, model.NativeHeap{})
+	return g.Signature.hex(l) == signature && a.addHeap(l, g.Heap, g.Reserved, g.Committed, model.NativeHeap{Kind: model.SegmentHeap})
 }
 
 // heapStatsHeading names the heap, or says what the rows are ranked by.

@@ -103,7 +103,11 @@ func findHeapLeaks(p *Pass) {
 			reportHeapLeak(p, h, inUse)
 		}
 	}
-	if space := p.Target.Memory.LatestAddressSpace(); space != nil && p.Target.Memory.LatestHeaps() == nil && len(p.Found("heap-leak")) == 0 {
+	switch space := p.Target.Memory.LatestAddressSpace(); {
+	case len(p.Found("heap-leak")) > 0:
+	case len(heaps) > 0 && heaps[0].all >= p.largeHeap() && heaps[0].sizes == nil:
+		p.NotChecked(fmt.Sprintf("the heaps have %s in use together, but the log does not show in what blocks", words.Bytes(heaps[0].all)), Commandf("!heap -stat -h %s", heaps[0].Address))
+	case space != nil && p.Target.Memory.LatestHeaps() == nil:
 		judgeHeapAddresses(p, space)
 	}
 }
@@ -128,8 +132,28 @@ func reportHeapLeak(p *Pass, h *suspectHeap, inUse uint64) {
 		f.Details = append(f.Details, "A 32-bit process has 2 GB of addresses, or at most 4.")
 	}
 	h.history.describe(&f, words.Bytes)
-	f.Signature = strings.TrimSpace(imageKey(programOf(p.Target)) + " " + f.Signature)
+	f.Signature = strings.TrimSpace(imageKey(programOf(p.Target)) + " " + cmp.Or(f.Signature, sizesSignature(h.sizes, inUse), string(h.Kind), "heap"))
 	p.Report(f)
+}
+
+// sizesSignature names the sizes that each fill a quarter of the heap. They are in
+// order of size, as which of two leads can change from one log to the next.
+func sizesSignature(sizes []model.BlockSize, inUse uint64) string {
+	var leading []uint64
+	for _, size := range sizes {
+		if size.Total > inUse/4 {
+			leading = append(leading, size.Size)
+		}
+	}
+	if leading == nil {
+		return ""
+	}
+	slices.Sort(leading)
+	signature := "blocks of"
+	for _, size := range leading {
+		signature += fmt.Sprintf(" %#x", size)
+	}
+	return signature
 }
 
 // describeBlockSizes names the sizes that fill the heap, and the owner of one if the log shows it.
@@ -143,7 +167,7 @@ func describeBlockSizes(p *Pass, f *Finding, sizes []model.BlockSize, inUse uint
 		}
 		share := percentOf(size.Total, inUse)
 		if size.Percent.Known {
-			share = words.Percent(size.Percent.Value, 100)
+			share = percentOf(int(100*size.Percent.Value), 100*100)
 		}
 		f.Details = append(f.Details, fmt.Sprintf("Blocks of 0x%x bytes take %s of it: %s in %s.", size.Size, share, words.Bytes(size.Total), words.Count(size.Blocks, "block")))
 		f.Evidence = append(f.Evidence, cite(size.Line)...)
@@ -184,7 +208,7 @@ func judgeHeapAddresses(p *Pass, space *model.AddressSpace) {
 		p.NotChecked(fmt.Sprintf("heaps take %s of addresses, but the log does not show how much of that is in use", words.Bytes(heaps.Size)), "!heap -s")
 		return
 	}
-	f := Finding{Confidence: Possible, Signature: imageKey(programOf(p.Target)), Subjects: []Subject{memorySubject("heap")},
+	f := Finding{Confidence: Possible, Signature: strings.TrimSpace(imageKey(programOf(p.Target)) + " all heaps"), Subjects: []Subject{memorySubject("heap")},
 		Evidence: cite(heaps.Line, space.Reserved.Line, space.Committed.Line), Next: []Command{"!heap -s"}}
 	f.Summary = fmt.Sprintf("Suspected heap leak: heaps take %s, of which at least %s is committed", words.Bytes(heaps.Size), words.Bytes(heaps.Size-space.Reserved.Value))
 	growth{}.describe(&f, nil)

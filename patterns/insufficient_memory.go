@@ -30,6 +30,7 @@ addresses are ordinary in a 64-bit process. The .NET runtime keeps a spare OutOf
 	Thresholds: []Threshold{
 		{"commit_percent", 90, "Commit is reported at this share of its limit."},
 		{"available_percent", 2, "Physical memory is reported when less than this is available."},
+		{"available_mb", 1024, "It is never reported with this much available, as a database server takes all but a little on purpose."},
 		{"pool_percent", 80, "A pool is reported at this share of its maximum."},
 		{"nonpaged_ram_percent", 33, "Nonpaged pool is reported at this share of physical memory."},
 		{"free_ptes", 5000, "System page table entries are reported when fewer than this are free."},

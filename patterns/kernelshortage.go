@@ -175,7 +175,7 @@ func (s kernelShortage) judgeCommit() *Finding {
 func (s kernelShortage) judgePhysical() *Finding {
 	// A dump that lacks the counter gives zero.
 	free, all := s.vm.Available, s.vm.Physical
-	if free.Value == 0 || all.Value == 0 || s.reaches(free.Value, all.Value, "available_percent") {
+	if free.Value == 0 || all.Value == 0 || s.reaches(free.Value, all.Value, "available_percent") || free.Value >= s.megabytes("available_mb") {
 		return nil
 	}
 	f := shortageOf(model.PhysicalMemory, s.alarm(model.PhysicalMemory), free.Line, all.Line)

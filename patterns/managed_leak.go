@@ -33,8 +33,11 @@ garbage that has not been collected yet, unless -live is given.`,
 
 // isOwnType reports whether a type is the application's or a library's, and not the framework's.
 func isOwnType(name string) bool {
-	return strings.Contains(name, ".") && !slices.ContainsFunc([]string{"System.", "Microsoft.", "MS.", "Internal.", "Interop", "<"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return !slices.ContainsFunc([]string{"System.", "Microsoft.", "MS.", "Internal.", "Interop", "UNKNOWN", "<"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
+
+// isPayload reports whether a type is one that fills every heap, whatever holds it.
+func isPayload(name string) bool { return name == "System.String" || strings.HasSuffix(name, "[]") }
 
 // plainTypeName leaves out a generic type's arguments, which old and new SOS spell differently.
 func plainTypeName(name string) string {
@@ -73,21 +76,29 @@ func findManagedLeak(p *Pass) {
 	dominant := !heap.Filtered && top.Bytes >= p.megabytes("type_mb") && p.reaches(top.Bytes, heap.Bytes, "type_percent")
 	if dominant || numerous >= 0 || heap.Bytes >= p.megabytes("heap_mb") || history.steady(p.megabytes("growth_mb")) {
 		reportManagedLeak(p, heap, types, history)
+	} else if heap.Filtered && top.Bytes >= p.megabytes("type_mb") {
+		p.NotChecked(fmt.Sprintf("instances of %s take %s, but the log shows only part of the .NET heap", plainTypeName(top.Name), words.Bytes(top.Bytes)), "!dumpheap -stat")
 	}
 }
 
 func reportManagedLeak(p *Pass, heap *model.ManagedHeap, types []model.ManagedType, history growth) {
-	const named, longestName = 3, 100
+	const named, longestName, fewInstances = 3, 100, 20
 	top := types[0]
 	f := Finding{Confidence: Likely}
+	if top.Count < fewInstances && heap.Bytes < p.megabytes("heap_mb") && len(history.rise()) < 2 {
+		f.Confidence = Possible // a few large buffers
+	}
 	f.Summary = fmt.Sprintf("Suspected .NET leak: %s of %s %s %s", words.Count(top.Count, "instance"), words.Shorten(top.Name, longestName), words.Agree(top.Count, "takes", "take"), words.Bytes(top.Bytes))
 	if !heap.Filtered && len(types) > 1 {
 		f.Summary += fmt.Sprintf(", %s of the %s listed", percentOf(top.Bytes, heap.Bytes), words.Bytes(heap.Bytes))
 	}
 	// The suspect is the largest of the application's types, if it is large enough to hold the rest.
-	own := slices.IndexFunc(types, func(t model.ManagedType) bool {
+	own, role := slices.IndexFunc(types, func(t model.ManagedType) bool {
 		return isOwnType(t.Name) && (t.Bytes >= heap.Bytes/200 || t.Count >= max(top.Count/4, 100))
-	})
+	}), "from outside the framework"
+	if own < 0 {
+		own, role = slices.IndexFunc(types, func(t model.ManagedType) bool { return !isPayload(t.Name) && t.Bytes >= heap.Bytes/20 }), "besides strings and arrays"
+	}
 	suspect := types[max(own, 0)]
 	for i, t := range types {
 		if i != own && (i >= named || i > 0 && t.Bytes < heap.Bytes/10) {
@@ -96,7 +107,7 @@ func reportManagedLeak(p *Pass, heap *model.ManagedHeap, types []model.ManagedTy
 		f.Subjects, f.Evidence = append(f.Subjects, Subject{Kind: TypeSubject, Address: t.MethodTable, Name: t.Name}), append(f.Evidence, cite(t.Line)...)
 		size := fmt.Sprintf("%s: %s in %s.", words.Shorten(t.Name, longestName), words.Bytes(t.Bytes), words.Count(t.Count, "instance"))
 		if i == own && i > 0 {
-			f.Details = append(f.Details, "The largest type from outside the framework is "+size)
+			f.Details = append(f.Details, "The largest type "+role+" is "+size)
 		} else if i > 0 {
 			f.Details = append(f.Details, "Also large is "+size)
 		}

@@ -27,13 +27,16 @@ MmSt, CM31, Ntff, FMfn, EtwB and Cont, are passed over.`,
 		{"tag_mb", 500, "A tag is reported at this size on 64-bit Windows, if it also has share_percent of its pool."},
 		{"x86_tag_mb", 100, "The same on 32-bit Windows. Where the log does not show which, this size needs twice the share."},
 		{"share_percent", 30, "The share of its pool, or of that pool's limit, that a tag must have."},
-		{"allocations", 1000000, "A tag is reported with this many live allocations, whatever their size."},
+		{"allocations", 1000000, "A tag is reported with this many live allocations, whatever their size, unless it has one for each cached file."},
 	},
 	Run: findPoolLeaks,
 }
 
 // cacheTags grow with memory and with the number of files, and shrink on demand.
 var cacheTags = strings.Fields("MmSt MmCa MmCi MmRe MmSm MmPb CM* Ntf* NtF* FMfn FMsl EtwB HalD HalB Cont ConT smNp smBt smCB VdMm Vi* SLAB")
+
+// perFileTags have an allocation for each file in the cache, so their number says nothing.
+var perFileTags = strings.Fields("FIcs FSim FSro IoNm MPsc")
 
 // objectTags gives the type of object that a tag holds.
 var objectTags = map[string]string{
@@ -124,7 +127,7 @@ func (p *Pass) isPoolLeak(tag model.PoolTag, pool model.MemoryResource, whole po
 	share := poolShareOf(tag, pool)
 	dominant := whole.size.Value == 0 || p.reaches(share.Bytes, whole.size.Value, "share_percent")
 	large := dominant && share.Bytes >= p.megabytes("tag_mb") || p.reaches(share.Bytes, whole.limit.Value, "share_percent") ||
-		float64(share.Allocations) >= p.Threshold("allocations")
+		float64(share.Allocations) >= p.Threshold("allocations") && !slices.Contains(perFileTags, tag.Tag)
 	if share.Bytes >= p.megabytes("x86_tag_mb") {
 		large = large || p.Target.Arch == model.X86 && dominant || p.Target.Arch == "" && p.reaches(share.Bytes/2, whole.size.Value, "share_percent")
 	}
@@ -141,10 +144,17 @@ func twinTags(tags []model.PoolTag, leak model.PoolShare, pool model.MemoryResou
 }
 
 func reportPoolLeak(p *Pass, tag model.PoolTag, twins []model.PoolTag, pool model.MemoryResource, whole poolWhole) {
+	const fewAllocations = 20
 	share := poolShareOf(tag, pool)
 	f := Finding{Confidence: Likely, Signature: string(pool) + " " + tag.Tag, Subjects: []Subject{memorySubject(tag.Tag), memorySubject(string(pool))}, Evidence: cite(tag.Line)}
 	f.Summary = fmt.Sprintf("Suspected pool leak: tag %s holds %s of %s%s", tag.Tag, words.Bytes(share.Bytes), pool, whole.shareText(share.Bytes))
+	if share.Bytes < whole.size.Value/10 {
+		f.Confidence = Possible // only their number is odd
+	}
 	f.Details = []string{fmt.Sprintf("It has %s, of %s on average.", words.Count(share.Allocations, "allocation"), words.Bytes(share.Bytes/max(share.Allocations, 1))), describePoolTag(tag)}
+	if share.Allocations < fewAllocations {
+		f.Confidence, f.Details = Possible, append(f.Details, "So few blocks may be memory that a driver sets aside on purpose.")
+	}
 	for _, twin := range twins[:min(len(twins), 3)] {
 		f.Details = append(f.Details, fmt.Sprintf("Tag %s has as many allocations, so its %s probably leak with them.", twin.Tag, words.Bytes(poolShareOf(twin, pool).Bytes)))
 		f.Subjects, f.Evidence = append(f.Subjects, memorySubject(twin.Tag)), append(f.Evidence, cite(twin.Line)...)

@@ -78,6 +78,9 @@ func programOf(t *model.Target) string {
 	if i := slices.IndexFunc(t.Modules, isProgram); i >= 0 {
 		return t.Modules[i].FileName()
 	}
+	if name, ok := t.Crash.Analysis.Field("PROCESS_NAME"); ok && t.Mode != model.KernelMode {
+		return name.Value
+	}
 	return ""
 }
 
