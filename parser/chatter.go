@@ -42,11 +42,16 @@ func (g *symbolComplaint) apply(a *assembler, l *line) bool {
 type chatter struct {
 	// Noisy is set for the symbol loader, whose messages go on over further lines.
 	Noisy bool `parser:"( @('SYMSRV' | 'DBGHELP' | 'DBGENG' | 'CLRDLL') ':'"`
-	Other bool `parser:"| @( '**' ('WARNING' | 'ERROR') ':' | ('KD' | 'KDTARGET') ':' | 'NatVis' 'script' | 'JavaScript' 'script' | 'Unable' 'to' ('load' 'image' | Num 'module' | 'read' 'dynamic' 'function') | ('GetUlongFromAddress' | 'GetUlongPtrFromAddress' | 'GetPointerFromAddress' | 'GetContextState') | 'Failed' 'to' 'get' 'VadRoot' | 'Missing' 'image' 'name' | 'Loading' ('Kernel' | 'User' | 'Wow64' | 'unloaded') | 'Browse' ('full' | 'all') | 'Unable' 'to' 'get' 'context' | 'Invalid' 'Thread' '(' | 'Thread' 'at' 'address' Num 'is' 'invalid' | ('Opened' | 'Closing' 'open') 'log' 'file' | 'quit' ':' | 'Resetting' 'default' 'scope' | 'Time' 'Travel' 'Position' ) )"`
-	Rest  tail `parser:"@@?"`
+	Other bool `parser:"| @( '**' ('WARNING' | 'ERROR') ':' | ('KD' | 'KDTARGET') ':' | 'NatVis' 'script' | 'JavaScript' 'script' | 'Unable' 'to' ('load' 'image' | Num 'module' | 'read' 'dynamic' 'function') | ('GetUlongFromAddress' | 'GetUlongPtrFromAddress' | 'GetPointerFromAddress' | 'GetContextState') | 'Failed' 'to' 'get' 'VadRoot' | 'Missing' 'image' 'name' | 'Loading' ('Kernel' | 'User' | 'Wow64' | 'unloaded') | 'Browse' ('full' | 'all') | 'Unable' 'to' 'get' 'context' | 'Invalid' 'Thread' '(' | 'Thread' 'at' 'address' Num 'is' 'invalid' | ('Opened' | 'Closing' 'open') 'log' 'file' | 'quit' ':' | 'Resetting' 'default' 'scope' )"`
+	// Replay is set for a position in a time travel trace.
+	Replay bool `parser:"| @('Time' 'Travel' 'Position') )"`
+	Rest   tail `parser:"@@?"`
 }
 
 func (g *chatter) apply(a *assembler, _ *line) bool {
+	if g.Replay {
+		a.noteReplay()
+	}
 	a.strays.excused = 0
 	if g.Noisy {
 		a.strays.excused = maxNoisyLines

@@ -80,9 +80,12 @@ func (*heapErrorTrace) apply(a *assembler, _ *line) bool {
 //
 //	HEAP[app.exe]: Heap block at 00592FD8 modified at 00592FEA past requested size of a
 //	Critical error detected c0000374
+//	HEAP CORRUPTION DETECTED: after Normal block (#151) at 0x00A14F30.
 type heapMessage struct {
 	Text tail `parser:"'HEAP' ('[' (~']')+ ']')? ':' @@"`
 	Code num  `parser:"| 'Critical' 'error' 'detected' @@"`
+	// Runtime is the rest of the debug C runtime's complaint.
+	Runtime tail `parser:"| 'HEAP' 'CORRUPTION' 'DETECTED' ':' @@"`
 }
 
 func (g *heapMessage) apply(a *assembler, l *line) bool {
@@ -91,7 +94,7 @@ func (g *heapMessage) apply(a *assembler, l *line) bool {
 		return true
 	}
 	e := a.addHeapError(l)
-	if e.Message = strings.TrimPrefix(g.Text.text(l), "HEAP: "); g.Code.ok() {
+	if e.Message = strings.TrimPrefix(g.Text.text(l), "HEAP: "); !g.Text.ok() {
 		e.Message = string(l.text)
 	}
 	return true

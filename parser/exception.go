@@ -137,6 +137,15 @@ func (a *assembler) outliveFirstChances() {
 	}
 }
 
+// noteReplay takes the breakpoint at which a time travel trace stands for a live session's.
+// It is printed like the one that is stored in a dump.
+func (a *assembler) noteReplay() {
+	const breakpoint = 0x80000003
+	if e := a.crash.exception.event; e != nil && e.Code == breakpoint && e.Chance == "" {
+		e.Chance = model.FirstChance
+	}
+}
+
 // addLastEvent adds an exception that the log may have shown already.
 func (a *assembler) addLastEvent(e model.Exception, l *line) {
 	a.enter(faultBlock)

@@ -62,7 +62,7 @@ func reportBugcheck(p *Pass, f *fault) {
 	v.Evidence = append(v.Evidence, cite(b.Line, b.ArgLines[0], s.line)...)
 	v.Next = f.argumentCommands()
 	if f.code == codeAccessViolation && !f.touched.Known && f.forced == "" {
-		p.NotChecked("the bugcheck is an access violation, but the log does not show the address", append(p.faultCommands(f, s), "!analyze -v")[0])
+		p.NotChecked("the bugcheck is an access violation, but the log does not show the address", cmp.Or(f.contextCommand(), "!analyze -v"))
 	}
 	p.reportFault(f, v)
 }

@@ -22,8 +22,6 @@ them. The .NET runtime throws and catches its own.`,
 }
 
 var (
-	runtimeThrowers = knowledge.Frames("clr!* coreclr!* mscorwks!*")
-
 	// standardThrowers are the library's helpers that each throw one type.
 	standardThrowers = []struct {
 		frames *knowledge.FrameSet
@@ -48,7 +46,7 @@ func judgeCppException(p *Pass, f *fault) {
 		return
 	}
 	v := verdict{Finding: Finding{Summary: "Uncaught C++ exception", Evidence: cite(f.headline(), frameLine(f.trace, throw))}}
-	if throw >= 0 && throw+1 < len(f.trace.Stack.Sites) && p.frames.Is(f.trace.Stack.Sites[throw+1], runtimeThrowers) {
+	if throw >= 0 && throw+1 < len(f.trace.Stack.Sites) && p.frames.Is(f.trace.Stack.Sites[throw+1], runtimeFrames) {
 		return
 	}
 	if f.doubt != "" {
@@ -56,6 +54,7 @@ func judgeCppException(p *Pass, f *fault) {
 	}
 	if thrown := p.thrownType(f, throw); thrown != "" {
 		v.Summary, v.Subjects = v.Summary+" "+thrown, []Subject{{Kind: TypeSubject, Name: thrown}}
+		v.lastResort = thrown
 	}
 	if p.suspectOf(f).site != nil {
 		v.Summary += ", thrown"

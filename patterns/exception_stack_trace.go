@@ -66,7 +66,7 @@ func judgeExceptionStack(p *Pass, f *fault) {
 // recordCommands find the record of an exception that only a stack shows.
 func (p *Pass) recordCommands(f *fault) []Command {
 	trace := f.dispatch
-	if f.exception != nil || f.bugcheck != nil {
+	if f.exception != nil || f.bugcheck != nil || p.frames.Has(trace.Stack, bugchecking) {
 		return nil
 	}
 	// On x86 the filter's argument is on the stack.

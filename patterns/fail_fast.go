@@ -31,8 +31,8 @@ var fastFailReasons = map[uint64]string{
 
 var givingUpCodes = map[model.Code]string{
 	0xc0000602: "", 0xc0000417: fastFailReasons[5], 0x40000015: fastFailReasons[7], 0xc0000420: "an assertion failed",
-	0xc000027b: "nothing handled a Windows Runtime error",
-	0x80131623: "Environment.FailFast was called", 0x80131506: "!the .NET runtime found its own state corrupt",
+	0xc000027b:          "nothing handled a Windows Runtime error",
+	codeManagedFailFast: "Environment.FailFast was called", 0x80131506: "!the .NET runtime found its own state corrupt",
 }
 
 var (

@@ -13,6 +13,7 @@ import (
 const (
 	codeBreakpoint       model.Code = 0x80000003
 	codeWakeDebugger     model.Code = 0x80000007
+	codeManagedFailFast  model.Code = 0x80131623
 	codeAccessViolation  model.Code = 0xc0000005
 	codeInPageError      model.Code = 0xc0000006
 	codeStackOverflow    model.Code = 0xc00000fd

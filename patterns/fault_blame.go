@@ -3,6 +3,7 @@ package patterns
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,15 +53,18 @@ func (p *Pass) suspectOf(f *fault) *suspect {
 	usable := func(site *model.Site) bool {
 		return site != nil && !site.Raw() && !p.frames.Is(site, knowledge.Plumbing) && !p.isAllocator(site)
 	}
+	namesVendor := named.site != nil && !knowledge.IsSystemModule(named.site.Module)
 	switch {
-	case s.site != nil:
-	case named.site != nil && !knowledge.IsSystemModule(named.site.Module):
+	case s.site != nil && !(namesVendor && p.knowsBetter(f, s, named)):
+	case namesVendor:
 		s = named
 	case f.facts.Bystander:
 	case usable(f.site):
 		s = &suspect{site: f.site, line: f.siteLine, signature: knowledge.SiteSignature(f.site)}
-	case usable(symbolOf(analysis)):
+	case usable(symbolOf(analysis)) && (f.bugcheck == nil || named.site.Function != ""):
 		s = named
+	case f.site == nil:
+		s = p.suspectAtAddress(f)
 	}
 	if s.site != nil && named.site != nil && sameModule(s.site, named.site) && s.site.Function == named.site.Function {
 		s.analysis = analysis
@@ -71,6 +75,36 @@ func (p *Pass) suspectOf(f *fault) *suspect {
 	return s
 }
 
+// knowsBetter reports whether !analyze has found a driver by other means than the stack, which
+// shows only the system. Driver Verifier's checks of a driver that is unloading are like that.
+func (p *Pass) knowsBetter(f *fault, s, named *suspect) bool {
+	return f.bugcheck != nil && f.trace != nil && !p.frames.IsThirdParty(s.site) &&
+		!slices.ContainsFunc(f.trace.Stack.Sites, func(site *model.Site) bool { return sameModule(site, named.site) })
+}
+
+// suspectAtAddress places a faulting instruction that has no symbol by the list of modules.
+func (p *Pass) suspectAtAddress(f *fault) *suspect {
+	m := p.Target.ModuleAt(f.ip.Value)
+	if m == nil || !f.ip.Known || knowledge.IsSystemModule(m.Name) {
+		return &suspect{}
+	}
+	site := &model.Site{Module: m.Name, Offset: model.Some(uint64(f.ip.Value - m.Start))}
+	return &suspect{site: site, line: m.Line, signature: knowledge.SiteSignature(site)}
+}
+
+var runtimeFrames = knowledge.Frames("clr!* coreclr!* mscorwks!*")
+
+// inGeneratedCode reports whether the work at frame from is that of .NET code for which
+// the native stack has only an address.
+func (p *Pass) inGeneratedCode(trace *model.Trace, from int) bool {
+	if trace == nil || from < 0 || !p.frames.Has(trace.Stack, runtimeFrames) {
+		return false
+	}
+	sites := trace.Stack.Sites[from:]
+	i := slices.IndexFunc(sites, func(s *model.Site) bool { return !p.frames.Is(s, knowledge.Plumbing) })
+	return i >= 0 && sites[i].Raw() && (trace.NamesOnly || sites[i].Offset.Value >= nullRegion)
+}
+
 // suspectOn blames a frame of the piece of work that frame from is part of.
 func (p *Pass) suspectOn(trace *model.Trace, from int) *suspect {
 	if trace == nil || from < 0 {
@@ -79,7 +113,7 @@ func (p *Pass) suspectOn(trace *model.Trace, from int) *suspect {
 	stack := trace.Stack
 	end := p.frames.Episode(stack, from)
 	i := p.frames.CulpritWithin(stack, from, end)
-	if i < 0 || p.isAllocator(stack.Sites[i]) {
+	if i < 0 || p.isAllocator(stack.Sites[i]) || !p.frames.IsThirdParty(stack.Sites[i]) && p.inGeneratedCode(trace, from) {
 		return &suspect{}
 	}
 	if own := p.ownFrame(stack, from, end); own >= 0 {
@@ -103,7 +137,8 @@ func (p *Pass) managedSuspect(f *fault, native *suspect) *suspect {
 			}
 		}
 	}
-	inManagedCode := f.managed != nil || isManagedCode(f.code) || f.code == codeStackOverflow || f.site != nil && f.site.Raw()
+	inManagedCode := f.managed != nil || isManagedCode(f.code) || f.code == codeStackOverflow || f.code == codeManagedFailFast || f.site != nil && f.site.Raw() ||
+		p.inGeneratedCode(f.trace, f.from)
 	if inManagedCode && (native.site == nil || !p.frames.IsThirdParty(native.site) || f.site != nil && f.site.Raw()) {
 		return p.suspectOn(f.managedTrace(), 0)
 	}

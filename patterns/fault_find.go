@@ -30,6 +30,8 @@ type faultFinder struct {
 	survived map[model.Code]bool
 	// firstChance holds the stops at which the program had yet to see an exception.
 	firstChance map[*model.Stop]bool
+	// lastLoad is the last line on which the running program loads a module.
+	lastLoad model.Line
 }
 
 func findFaults(p *Pass) *faultFinder {
@@ -40,6 +42,11 @@ func findFaults(p *Pass) *faultFinder {
 		}
 		if e.Chance == model.FirstChance && e.Code != codeBreakpoint {
 			x.firstChance[e.Stop] = true
+		}
+	}
+	for _, list := range p.Target.ModuleLists {
+		if list.Source == model.FromEvents && len(list.Modules) > 0 {
+			x.lastLoad = max(x.lastLoad, list.Modules[len(list.Modules)-1].Line)
 		}
 	}
 	x.fromBugcheck()
@@ -118,7 +125,10 @@ func (x *faultFinder) fromExceptions() {
 		if early {
 			f.doubt = "The dump's comment says that it was written at the first chance, so a handler may have taken it."
 		}
-		if x.findTrace(f); e.Code != codeBreakpoint || x.isHardBreakpoint(f) {
+		if x.findTrace(f); i > 0 {
+			x.takeFirstChanceTrace(f, all[i-1])
+		}
+		if e.Code != codeBreakpoint || x.isHardBreakpoint(f) {
 			x.add(f)
 		}
 	}
@@ -135,8 +145,9 @@ func (x *faultFinder) endsTheProgram(e *model.Exception) bool {
 	case e.Code>>28 == 4 && e.Code != fatalExit, slices.Contains([]model.Code{0, singleStep, codeWakeDebugger, codeApplicationHang, threadName, clrNotice, dacNotice}, e.Code):
 		return false
 	case e.Chance == model.FirstChance:
-		// With no registers under it, the debugger only noted one more of a series and went on.
-		routine := e.Context == nil && (e.Repeats > 0 || x.survived[e.Code])
+		// With no registers under it, the debugger may only have noted it and gone on, as it does for
+		// RPC's codes and other facilities'. More of the same, or a module's loading, shows that it did.
+		routine := e.Context == nil && (e.Repeats > 0 || x.survived[e.Code] || e.Code>>16 != 0xc000 || x.lastLoad > e.Line)
 		return !e.Resumed && e.Code>>28 == 0xc && !routine
 	}
 	return true
@@ -206,6 +217,14 @@ func (x *faultFinder) fromManaged() {
 	forAllThreads := slices.ContainsFunc(x.Target.Commands, func(c model.Command) bool {
 		return c.AllThreads && (c.Name == "!pe" || c.Name == "!printexception")
 	})
+	held := map[model.Address]bool{}
+	for _, stop := range x.Target.Stops {
+		for _, t := range stop.Threads {
+			if t.Managed != nil && t.Managed.ExceptionAddress != 0 {
+				held[t.Managed.ExceptionAddress] = true
+			}
+		}
+	}
 	for _, e := range x.Target.Crash.Managed {
 		if e.Nested || !x.hasRoom(e.Line) {
 			continue
@@ -214,12 +233,13 @@ func (x *faultFinder) fromManaged() {
 			t := f.thread()
 			sameThread := t == nil || !t.Number.Known || !e.Thread.Number.Known || t.Number == e.Thread.Number
 			thrown := isManagedCode(f.code) || x.frameIn(f, knowledge.ManagedThrow) >= 0
-			return f.managed == nil && f.bugcheck == nil && (f.stop == e.Stop || e.Unhandled) && (thrown && (sameThread || e.Asked) || sameThread && !e.Asked)
+			itsOwn := t != nil && t.Managed != nil && e.Object != 0 && t.Managed.ExceptionAddress == e.Object
+			return f.managed == nil && f.bugcheck == nil && (f.stop == e.Stop || e.Unhandled) && (itsOwn || thrown && (sameThread || e.Asked) || sameThread && !e.Asked)
 		})
 		if f == nil {
 			f = &fault{stop: e.Stop, from: -1}
 			switch {
-			case e.Type == threadAbort && !e.Unhandled:
+			case e.Type == threadAbort && !e.Unhandled, e.Asked && isSpare(e) && !held[e.Object]:
 				continue
 			case forAllThreads:
 				f.doubt = "It was printed for each thread, and a thread keeps its last exception for a while after it has been handled."
@@ -259,9 +279,15 @@ func (x *faultFinder) fromHeap() {
 		}
 	}
 	for _, stop := range crash.VerifierStops {
-		if isHeapStop(stop) || stop.Code == verifierInvalidHandle {
+		switch {
+		case isHeapStop(stop) || stop.Code == verifierInvalidHandle:
 			f := faultAt(stop.Line)
 			f.verifier = cmp.Or(f.verifier, stop)
+		case isAccessStop(stop):
+			if f := faultAt(stop.Line); !f.touched.Known && (f.code == 0 || f.code == codeAccessViolation) {
+				f.code, f.codeLine, f.doubt = codeAccessViolation, cmp.Or(f.codeLine, stop.Line), ""
+				f.touched, f.touchedLine = model.Some(model.Address(stop.Args[0])), stop.Line
+			}
 		}
 	}
 }

@@ -155,7 +155,9 @@ func (x *faultFinder) readInstruction(f *fault) {
 	if r, ok := c.Register("rcx", "ecx", "x0"); isFastFail(c) && ok && !f.fastFail.Known {
 		f.fastFail = model.Some(r.Value)
 	}
-	if f.code != codeAccessViolation && (f.code != 0 || f.bugcheck != nil || f.exception != nil && f.exception.Signal != "SIGSEGV") {
+	// A fault in a window procedure gets another code on its way out through the kernel.
+	const inCallback = 0xc000041d
+	if f.code != codeAccessViolation && f.code != inCallback && (f.code != 0 || f.bugcheck != nil || f.exception != nil && f.exception.Signal != "SIGSEGV") {
 		return
 	}
 	// The processor reports -1 for any address that is not canonical.

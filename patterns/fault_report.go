@@ -21,6 +21,8 @@ type verdict struct {
 	culprit *suspect
 	// kind goes before the frames in the signature.
 	kind string
+	// lastResort tells this bug from others when the log shows no frame.
+	lastResort string
 	// whole is set when Summary needs nothing put after it.
 	whole bool
 }
@@ -48,10 +50,7 @@ func (p *Pass) reportFault(f *fault, v verdict) *Finding {
 		v.Confidence = cmp.Or(v.Confidence, Likely)
 		v.Details = append(v.Details, "The debugger stopped at the first chance, so a handler may yet take it; gn shows whether one does.")
 	}
-	v.Signature = cmp.Or(joinWords(": ", v.kind, s.signature), "no frame")
-	if process, ok := p.analysisOf(f).Field("PROCESS_NAME"); ok && s.signature == "" && f.bugcheck == nil {
-		v.Signature = joinWords(": ", v.kind, imageKey(process.Value))
-	}
+	v.Signature = p.faultSignature(f, v, s)
 	v.Details = append(v.Details, f.doubt, p.whereItRan(f, s), p.otherOpinion(f, s))
 	v.Subjects = slices.Concat(f.codeSubjects(), []Subject{threadSubject(f.thread())}, v.Subjects, s.subjects(f))
 	v.Evidence = slices.Concat(v.Evidence, cite(f.headline(), s.line, f.siteLine, f.codeLine))
@@ -117,23 +116,32 @@ func (p *Pass) whereItRan(f *fault, s *suspect) string {
 	return "It happened " + where + "."
 }
 
-// faultCommands reach the faulting context, and describe the blamed module.
-func (p *Pass) faultCommands(f *fault, s *suspect) (next []Command) {
+// contextCommand shows the stack from the faulting instruction. It is empty when the log does not say how.
+func (f *fault) contextCommand() Command {
 	context, _ := f.arg(knowledge.ArgContext)
 	trap, _ := f.arg(knowledge.ArgTrap)
 	switch {
-	case p.Target.DotnetDump || f.managed != nil && f.exception == nil:
 	case context.Value != 0:
-		next = append(next, Commandf(".cxr %s; kv", model.Address(context.Value)))
+		return Commandf(".cxr %s; kv", model.Address(context.Value))
 	case trap.Value != 0:
-		next = append(next, Commandf(".trap %s; kv", model.Address(trap.Value)))
+		return Commandf(".trap %s; kv", model.Address(trap.Value))
 	case f.context != nil && f.context.Source == model.TrapContext && f.context.Record != 0:
-		next = append(next, Commandf(".trap %s; kv", f.context.Record))
+		return Commandf(".trap %s; kv", f.context.Record)
 	case f.context != nil && f.context.Source == model.RecordContext && f.context.Record != 0:
-		next = append(next, Commandf(".cxr %s; kv", f.context.Record))
-	case f.bugcheck != nil:
-	case f.exception != nil && f.exception.Event && f.exception.Chance == "":
-		next = append(next, ".ecxr; kv")
+		return Commandf(".cxr %s; kv", f.context.Record)
+	case f.bugcheck == nil && f.exception != nil && f.exception.Event && f.exception.Chance == "":
+		return ".ecxr; kv"
+	}
+	return ""
+}
+
+// faultCommands reach the faulting context, and describe the blamed module.
+func (p *Pass) faultCommands(f *fault, s *suspect) (next []Command) {
+	if s.site == nil && f.managed == nil && p.inGeneratedCode(f.trace, f.from) {
+		next = append(next, p.managedStackCommand(f.thread()))
+	}
+	if command := f.contextCommand(); command != "" && !p.Target.DotnetDump && (f.managed == nil || f.exception != nil) {
+		next = append(next, command)
 	}
 	if _, verbose := p.analysisOf(f).Field("STACK_TEXT"); !verbose && !p.Target.DotnetDump && (f.managed == nil || f.exception != nil) {
 		next = append(next, "!analyze -v")

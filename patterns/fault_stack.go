@@ -11,6 +11,8 @@ var (
 	bugchecking    = knowledge.Frames("KeBugCheck KeBugCheckEx KeBugCheck2 KiBugCheckDebugBreak")
 	kernelDispatch = knowledge.Frames("KiDispatchException KiExceptionDispatch* KiFastFailDispatch CommonDispatchException")
 	cppThrow       = knowledge.Frames("CxxThrowException")
+	cppHandlers    = knowledge.Frames("CxxFrameHandler*")
+	terminating    = knowledge.Frames("terminate")
 	handleChecks   = knowledge.Frames("KiRaiseUserExceptionDispatcher")
 )
 
@@ -21,8 +23,7 @@ func isCurrent(trace *model.Trace) bool { return trace.Kind != model.RecordedTra
 func (p *Pass) dispatcherOn(stack *model.Stack) int {
 	crash := p.frames.First(stack, bugchecking)
 	if crash < 0 {
-		// Of nested exceptions, the outermost came first.
-		return p.frames.Last(stack, knowledge.UserDispatch)
+		return p.userDispatcherOn(stack)
 	}
 	// A trap is innocent if real work was being done for it, such as paging in.
 	trap := p.frames.Next(stack, knowledge.Traps, crash)
@@ -33,9 +34,46 @@ func (p *Pass) dispatcherOn(stack *model.Stack) int {
 	return dispatch
 }
 
+// userDispatcherOn returns the dispatch of the first exception that found no handler. Of
+// nested ones the outermost came first, but one beneath a catch block has been dealt with.
+func (p *Pass) userDispatcherOn(stack *model.Stack) int {
+	caught, dispatcher := p.frames.First(stack, knowledge.Catching), -1
+	for i := p.frames.First(stack, knowledge.UserDispatch); i >= 0 && (caught < 0 || i < caught); i = p.frames.Next(stack, knowledge.UserDispatch, i+1) {
+		dispatcher = i
+	}
+	return dispatcher
+}
+
+// fatalThrowOn returns the throw whose search for a handler ended in terminate, or -1. With
+// only exports for symbols, the dispatcher between the two has another routine's name.
+func (p *Pass) fatalThrowOn(stack *model.Stack) int {
+	terminate := p.frames.First(stack, terminating)
+	if terminate < 0 || !p.frames.IsSystem(stack.Sites[terminate]) || p.frames.Has(stack, knowledge.Catching) {
+		return -1
+	}
+	if search := p.frames.Next(stack, cppHandlers, terminate); search >= 0 {
+		return p.frames.Next(stack, cppThrow, search)
+	}
+	return -1
+}
+
+// pageFaultOn returns the trap that a bugcheck for a bad access came straight from, or -1.
+// The memory manager's frames between them have other names in each build.
+func (p *Pass) pageFaultOn(f *fault, stack *model.Stack) int {
+	const reach = 8
+	crash := p.frames.Last(stack, bugchecking)
+	if trap := p.frames.Next(stack, knowledge.Traps, crash); crash >= 0 && trap <= crash+reach && f.is(0x50, 0xbe, 0xcc, 0xcd, 0xce, 0xd5, 0xd6, 0xfc) {
+		return trap
+	}
+	return -1
+}
+
 // takeTrace makes the trace the fault's stack, and finds the frame that faulted.
 func (x *faultFinder) takeTrace(f *fault, trace *model.Trace) {
 	sites, dispatcher := trace.Stack.Sites, x.dispatcherOn(trace.Stack)
+	if dispatcher < 0 {
+		dispatcher = x.pageFaultOn(f, trace.Stack)
+	}
 	f.trace, f.from = trace, x.indexOfSite(trace.Stack, f.site)
 	if dispatcher >= 0 {
 		f.dispatch, f.dispatcher = trace, dispatcher
@@ -48,6 +86,21 @@ func (x *faultFinder) takeTrace(f *fault, trace *model.Trace) {
 		f.from = dispatcher + 1
 	case f.from < 0 && f.dispatch != trace:
 		f.from = 0
+	case f.from < 0:
+		// Older C runtimes call the filter themselves, with no exception.
+		f.from = max(x.frames.Next(trace.Stack, knowledge.CookieChecks, f.dispatcher), x.frames.Next(trace.Stack, knowledge.GivingUp, f.dispatcher))
+	}
+	if throw := x.fatalThrowOn(trace.Stack); throw >= 0 && f.dispatch == nil {
+		f.from = throw
+	}
+	if f.bugcheck != nil && f.from == 0 && (f.site == nil || !sameCode(f.site, sites[0])) {
+		// Without the kernel's symbols, its frames at the top are those that stop the machine.
+		for f.from < len(sites) && sites[f.from].Function == "" && model.ModuleKey(sites[f.from].Module) == "nt" {
+			f.from++
+		}
+		if f.from > 0 && f.from < len(sites) && sites[f.from].Raw() {
+			f.from = x.frames.Telling(trace.Stack, f.from)
+		}
 	}
 	if f.from == len(sites) {
 		f.from = -1
@@ -100,6 +153,18 @@ func (x *faultFinder) findTrace(f *fault) {
 		x.takeTrace(f, best)
 	} else if f.site == nil || f.site.Raw() {
 		x.findTraceAfter(f, f.codeLine)
+	}
+}
+
+// takeFirstChanceTrace gives a second chance the stack that was printed at the first.
+func (x *faultFinder) takeFirstChanceTrace(f *fault, first *model.Exception) {
+	e := f.exception
+	if f.trace == nil && e.Chance == model.SecondChance && first.Chance == model.FirstChance && first.Code == e.Code && first.Thread == e.Thread && e.Address.Known && first.Address == e.Address {
+		earlier := &fault{stop: first.Stop}
+		earlier.takeException(first)
+		if x.findTrace(earlier); earlier.trace != nil {
+			x.takeTrace(f, earlier.trace)
+		}
 	}
 }
 
@@ -175,7 +240,8 @@ func (x *faultFinder) trustedFrame(stack *model.Stack, set *knowledge.FrameSet) 
 	const largestRoutine = 0x1000
 	for i := x.frames.First(stack, set); i >= 0; i = x.frames.Next(stack, set, i+1) {
 		s := stack.Sites[i]
-		if s.Offset.Value < largestRoutine && s.Function != "Abort" && s.Function != "Terminate" {
+		own := s.Function == "Abort" || s.Function == "Terminate" || s.Function == "terminate" && x.frames.IsThirdParty(s) && x.frames.Waiting(stack)
+		if s.Offset.Value < largestRoutine && !own {
 			return i
 		}
 	}
@@ -186,13 +252,21 @@ func (x *faultFinder) signOn(stack *model.Stack) stackSign {
 	has := func(set *knowledge.FrameSet) bool { return x.trustedFrame(stack, set) >= 0 }
 	atTop := func(set *knowledge.FrameSet) bool {
 		i := x.trustedFrame(stack, set)
-		return i >= 0 && x.frames.Telling(stack, 0) > i
+		if i < 0 {
+			return false
+		}
+		working := x.frames.Telling(stack, 0)
+		return working > i || working < 0 && i+1 < len(stack.Sites)
+	}
+	throws := func(set *knowledge.FrameSet) bool {
+		caught := x.frames.First(stack, knowledge.Catching)
+		return atTop(set) && (caught < 0 || caught > x.frames.First(stack, set))
 	}
 	sites := stack.Sites
 	switch {
 	case has(bugchecking), has(knowledge.Reporting), has(knowledge.CookieChecks), has(knowledge.HeapFailure), atTop(knowledge.GivingUp):
 		return fatalSign
-	case has(knowledge.UserDispatch) && !has(knowledge.Catching), atTop(cppThrow), atTop(knowledge.ManagedThrow), atTop(handleChecks):
+	case has(knowledge.UserDispatch) && x.userDispatcherOn(stack) >= 0, throws(cppThrow), throws(knowledge.ManagedThrow), atTop(handleChecks):
 		return raisedSign
 	case len(sites) > 1 && sites[0].Raw() && sites[0].Offset.Known && sites[0].Offset.Value < nullRegion && sites[1].Module != "":
 		return nullCallSign
@@ -211,6 +285,8 @@ func (x *faultFinder) fromStack(stop *model.Stop, trace *model.Trace, sign stack
 		case isKernels:
 			return known.bugcheck != nil || known.trace != nil && x.frames.Has(known.trace.Stack, bugchecking)
 		case known.trace != nil && (known.trace.Stack == trace.Stack || known.trace.Thread == trace.Thread):
+			return true
+		case trace.Kind == model.ManagedTrace && known.managedTrace() == trace:
 			return true
 		}
 		return known.site != nil && x.indexOfSite(trace.Stack, known.site) >= 0 && (f.site == nil || sameCode(known.site, f.site) || known.exception != nil)

@@ -35,7 +35,7 @@ var heapFailures = map[string]string{
 
 const doubleFree = "a block was freed twice"
 
-var heapComplaints = []string{"modified at", "nvalid address", "corrupt", "incorrect", "missing last entry", "invalid signature", "c0000374"}
+var heapComplaints = []string{"modified at", "nvalid address", "corrupt", "CORRUPTION", "incorrect", "missing last entry", "invalid signature", "c0000374"}
 
 func isHeapDamage(e *model.HeapError) bool {
 	if e.Message == "" {
@@ -47,6 +47,11 @@ func isHeapDamage(e *model.HeapError) bool {
 // isHeapStop leaves out the stops for sizes, bad handles and plain access violations.
 func isHeapStop(stop *model.VerifierStop) bool {
 	return 6 <= stop.Code && stop.Code <= 0x12 && stop.Code != 9
+}
+
+// isAccessStop reports whether the stop is for an access violation, and gives the address.
+func isAccessStop(stop *model.VerifierStop) bool {
+	return (stop.Code == 2 || stop.Code == 0x13) && len(stop.Args) > 0
 }
 
 // complaints cites what the heap and the verifier said.
@@ -155,8 +160,10 @@ func (p *Pass) heapDamageKind(f *fault) string {
 		return doubleFree
 	case f.verifier != nil:
 		return strings.TrimPrefix(strings.ToLower(strings.TrimRight(f.verifier.Message, ". ")), "heaps ")
-	case f.heap != nil && strings.Contains(f.heap.Message, "past requested size"):
+	case f.heap != nil && (strings.Contains(f.heap.Message, "past requested size") || strings.Contains(f.heap.Message, "DETECTED: after")):
 		return heapFailures["BUFFER_OVERRUN"]
+	case f.heap != nil && strings.Contains(f.heap.Message, "DETECTED: before"):
+		return heapFailures["BUFFER_UNDERRUN"]
 	}
 	return ""
 }

@@ -37,7 +37,7 @@ func findUnloadedModules(p *Pass) {
 			}
 			i := p.unloadedFrame(trace)
 			if i < 0 {
-				clean[trace.Stack] = isCurrent(trace) && !trace.Doubtful.Known
+				clean[trace.Stack] = isCurrent(trace) && !trace.Doubtful.Known && !(trace.Narrow && trace.EndsAtZero)
 				continue
 			}
 			if name := model.ModuleKey(trace.Stack.Sites[i].Module); !reported[name] {
@@ -58,7 +58,9 @@ func (p *Pass) unloadedFrame(trace *model.Trace) int {
 		if !isCurrent(trace) || trace.Doubtful.Known && i > int(trace.Doubtful.Value) {
 			break
 		}
-		if p.isReallyUnloaded(site) {
+		// A 32-bit walk ends on whatever the last frame pointer leads to, where no thread starts.
+		strayed := trace.Narrow && trace.EndsAtZero && i > 0 && i == len(trace.Stack.Sites)-1
+		if p.isReallyUnloaded(site) && !strayed {
 			return i
 		}
 	}

@@ -107,8 +107,13 @@ var (
 	driverVerifierFrames = knowledge.Frames("nt!IovCallDriver nt!IovCompleteRequest nt!VerifierBugCheckIfAppropriate VerifierExt!*")
 )
 
+// isVerifiersCrash reports whether a verifier's stop or bugcheck is among the findings.
+func isVerifiersCrash(p *Pass) bool {
+	return len(p.Found(verifierStop.ID)) > 0 || slices.ContainsFunc(faults.of(p), func(f *fault) bool { return f.is(0xc4, 0xc9) })
+}
+
 func findVerifiers(p *Pass) {
-	if p.firstAlarm(heapCorruption, useAfterFree, poolCorruption, invalidHandle, verifierStop) != nil {
+	if p.firstAlarm(heapCorruption, useAfterFree, poolCorruption, invalidHandle) != nil || isVerifiersCrash(p) {
 		return
 	}
 	flag := func(bit uint32) (line model.Line) {

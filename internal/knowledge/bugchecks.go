@@ -52,6 +52,8 @@ type bugcheckRow struct {
 func DescribeBugcheck(b *model.Bugcheck) BugcheckFacts {
 	row := bugcheckRowOf(b.Kind())
 	facts := BugcheckFacts{Meaning: row.meaning, Bystander: row.bystander, Damage: row.damage}
+	// The IOMMU tells of a device's fault by an interrupt, which breaks into any code.
+	facts.Bystander = facts.Bystander || b.Kind() == 0xe6 && b.Args[0].Value == 0x26
 	if kind, ok := row.kinds[b.Args[0].Value]; ok && b.Args[0].Known {
 		var args string
 		if facts.Kind, args, ok = strings.Cut(kind, "|"); ok {
@@ -175,6 +177,8 @@ func bugcheckRowOf(code model.Code) bugcheckRow {
 		return row{meaning: "the pool allocator touched invalid memory", args: atIRQL, damage: true}
 	case 0xc9:
 		return row{meaning: "Driver Verifier caught a driver mishandling I/O", args: "kind"}
+	case 0xca:
+		return row{meaning: "the Plug and Play manager caught a driver breaking a rule", args: "kind"}
 	case 0xcc, 0xd5:
 		return row{meaning: "kernel code touched special pool that had been freed", args: paging}
 	case 0xcd, 0xd6:
@@ -187,6 +191,8 @@ func bugcheckRowOf(code model.Code) bugcheckRow {
 		return row{meaning: "someone forced the crash, from the keyboard or a debugger", bystander: true}
 	case 0xe3:
 		return row{meaning: "a thread released a resource that it does not own", args: "resource,thread"}
+	case 0xe6:
+		return row{meaning: "a device or its driver broke a rule of DMA", args: "kind", kinds: kinds{0x26: "the IOMMU blocked a device's access|kind,device"}}
 	case 0xea:
 		return row{meaning: "a thread is spinning in a display driver", args: "thread"}
 	case 0xef:
@@ -197,16 +203,24 @@ func bugcheckRowOf(code model.Code) bugcheckRow {
 		return row{meaning: "a driver overran a buffer on its stack", args: "cookie found,cookie expected"}
 	case 0xfc:
 		return row{meaning: "kernel code jumped to memory that is not executable", args: "page,page-table entry"}
+	case 0xfe:
+		return row{meaning: "the USB stack met a fatal error", args: "kind"}
 	case 0x101:
 		return row{meaning: "a processor stopped answering clock interrupts", args: "ticks,,PRCB,processor", bystander: true}
 	case 0x109:
 		return row{meaning: "kernel code or critical data was changed", args: ",,,region type", bystander: true}
 	case 0x10d:
 		return row{meaning: "the driver framework caught a driver breaking a rule", args: "kind"}
+	case 0x10e:
+		return row{meaning: "the video memory manager met a state that it cannot recover from", args: "kind"}
+	case 0x113:
+		return row{meaning: "the graphics kernel caught a violation", args: "kind"}
 	case 0x116:
 		return row{meaning: "the display driver hung and could not be reset", args: "recovery context,code in the driver,status", bystander: true}
 	case 0x117, 0x141:
 		return row{meaning: "the display driver did not answer in time", args: "recovery context,code in the driver", bystander: true}
+	case 0x119:
+		return row{meaning: "the video scheduler caught a violation", args: "kind"}
 	case 0x124:
 		return row{meaning: "the hardware reported an error that cannot be corrected", args: "kind,error record", bystander: true, kinds: kinds{
 			0: "a machine check|kind,error record,status high,status low", 1: "a corrected machine check", 2: "a corrected platform error", 3: "a non-maskable interrupt",
@@ -226,6 +240,10 @@ func bugcheckRowOf(code model.Code) bugcheckRow {
 			0x13: "a null heap handle", 0x14: "a request over the limit", 0x15: "the commit limit"}}
 	case 0x13c:
 		return row{meaning: "a thread exited while its I/O priority was boosted, usually because it still holds a lock", args: "thread,boost state", bystander: true}
+	case 0x144:
+		return row{meaning: "the USB 3 stack met a fatal error", args: "kind"}
+	case 0x14f:
+		return row{meaning: "a component did not answer in time as the system entered or left standby", args: "client,kind", bystander: true}
 	case 0x154:
 		return row{meaning: "the compressed-memory store met an exception, often after a failed disk read", args: "store,exception pointers", bystander: true}
 	case 0x161:

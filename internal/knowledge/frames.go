@@ -161,7 +161,8 @@ func (m *Matcher) SignatureWithin(stack *model.Stack, from, end int) string {
 	var names []string
 	culprit := m.CulpritWithin(stack, from, end)
 	for i := m.Telling(stack, from); i >= 0 && i < culprit; i = m.Telling(stack, i+1) {
-		if m.Is(stack.Sites[i], allocatorInsides) {
+		// Without symbols, the system's frames differ from one machine to the next.
+		if s := stack.Sites[i]; m.Is(s, allocatorInsides) || s.Function == "" && m.IsSystem(s) {
 			continue
 		}
 		names = append(names, SiteSignature(stack.Sites[i]))

@@ -27,7 +27,9 @@ rules:
     title: An exception was raised while another was being handled
     severity: info
     scope: stack
-    when: has_sequence("KiUserExceptionDispatch*", "KiUserExceptionDispatch*") || has_sequence("KiDispatchException", "KiDispatchException")
+    when: |
+      (has_sequence("KiUserExceptionDispatch*", "KiUserExceptionDispatch*") || has_sequence("KiDispatchException", "KiDispatchException"))
+      && !has_frame("*CallCatchBlock* *CallCatchFunclet RtlpExecuteHandlerForUnwind")
     blame: outermost_caller_of("KiUserExceptionDispatch* KiDispatchException")
     summary: >
       A later exception, in {{ caller_of("KiUserExceptionDispatch* KiDispatchException") }}, came while the first,
@@ -40,13 +42,15 @@ rules:
       A stack holds the exception dispatcher twice or more: a handler, filter or destructor failed while
       dealing with an earlier exception. The debugger shows the last one, but the lowest on the stack is the
       one to fix.
-    look_alikes: One dispatch, which has several frames of its own. Old dispatches left in a raw stack.
+    look_alikes: >
+      One dispatch, which has several frames of its own. Old dispatches left in a raw stack. An exception
+      that was caught, and whose catch block then failed.
 
   - id: multiple-exceptions
     title: Several threads are handling exceptions
     severity: info
     scope: stack
-    when: has_frame("KiUserExceptionDispatch* UnhandledExceptionFilter") && !has_frame("*CallCatchBlock*") && !target.kernel
+    when: has_frame("KiUserExceptionDispatch* UnhandledExceptionFilter") && !has_frame("*CallCatchBlock* *CallCatchFunclet RtlpExecuteHandlerForUnwind") && !target.kernel
     min_count: 2
     summary: '{{ plural(count, "thread") }} are handling exceptions at once; the one that the debugger shows may not be the first'
     next: ['!findstack KiUserExceptionDispatch 2', '~*kv']

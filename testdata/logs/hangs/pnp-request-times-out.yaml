@@ -8,4 +8,4 @@ findings:
   - pattern: bugcheck
     severity: error
     caused_by: blocked-irp
-    signature: "9f/4"
+    signature: "9f/4: kilndrv!WaitForUsers"

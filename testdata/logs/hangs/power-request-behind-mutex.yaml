@@ -12,4 +12,4 @@ findings:
   - pattern: bugcheck
     severity: error
     caused_by: blocked-irp
-    signature: "9f/3"
+    signature: "9f/3: set-power: kilndrv"

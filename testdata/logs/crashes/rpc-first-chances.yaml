@@ -1,0 +1,2 @@
+about: The debugger notes RPC's routine exceptions and goes on.
+silent: [exception-stack-trace]

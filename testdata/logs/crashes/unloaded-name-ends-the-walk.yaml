@@ -1,0 +1,4 @@
+about: A 32-bit walk ends on a number that takes an unloaded module's name.
+findings:
+  - {pattern: truncated-stack, severity: info, signature: "broken walk"}
+silent: [unloaded-module]
