@@ -96,7 +96,7 @@ func (f *fault) arguments() string {
 		case role == knowledge.ArgException, role == knowledge.ArgStatus:
 			value = namedCode(model.Code(arg.Value))
 		case role == knowledge.ArgAccess:
-			value = string(knowledge.BugcheckAccess(f.bugcheck.Kind(), arg.Value))
+			value = cmp.Or(string(f.access), value)
 		case role == knowledge.ArgFastFail:
 			value = joinWords(" ", value, knowledge.FastFailName(arg.Value))
 		case role == knowledge.ArgIRQL, role == "seconds", role == "processor", role == "session":

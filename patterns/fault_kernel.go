@@ -84,6 +84,10 @@ func (x *faultFinder) takeArguments(f *fault) {
 	if access.Known {
 		f.access = knowledge.BugcheckAccess(b.Kind(), access.Value)
 	}
+	// With interrupts off, 0xA has junk for the access. A jump faults at the address itself.
+	if f.is(0xa) && f.access == model.ExecuteAccess && f.ip.Known && f.ip != f.touched {
+		f.access = ""
+	}
 }
 
 func (x *faultFinder) findRegisters(f *fault) {

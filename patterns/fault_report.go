@@ -54,7 +54,9 @@ func (p *Pass) reportFault(f *fault, v verdict) *Finding {
 	v.Details = append(v.Details, f.doubt, p.whereItRan(f, s), p.otherOpinion(f, s))
 	v.Subjects = slices.Concat(f.codeSubjects(), []Subject{threadSubject(f.thread())}, v.Subjects, s.subjects(f))
 	v.Evidence = slices.Concat(v.Evidence, cite(f.headline(), s.line, f.siteLine, f.codeLine))
-	if v.Next = append(v.Next, p.faultCommands(f, s)...); len(v.Next) == 0 || f.trace == nil && f.bugcheck == nil && f.managed == nil {
+	// Commandf gives an empty command for a name that it refuses.
+	v.Next = slices.DeleteFunc(slices.Concat(v.Next, p.faultCommands(f, s)), func(c Command) bool { return c == "" })
+	if len(v.Next) == 0 || f.trace == nil && f.bugcheck == nil && f.managed == nil {
 		v.Next = append(v.Next, p.stackCommand(f.thread()))
 	}
 

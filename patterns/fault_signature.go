@@ -3,6 +3,7 @@ package patterns
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dumpscan/dumpscan/internal/knowledge"
@@ -27,6 +28,17 @@ func (p *Pass) faultSignature(f *fault, v verdict, s *suspect) string {
 	return cmp.Or(joinWords(": ", joinWords(" ", v.kind, v.lastResort), imageKey(cmp.Or(process.Value, programOf(p.Target)))), "no frame")
 }
 
+// stableBucket drops what differs between two dumps of one bug: the architecture, offset
+// and driver's date that older debuggers add, and the part of an address in that of 0xEF.
+func stableBucket(bucket string) string {
+	bucket, _, _ = strings.Cut(strings.TrimPrefix(bucket, "X64_"), "+")
+	bucket, _, _ = strings.Cut(bucket, "_DATE_")
+	return strings.Join(slices.DeleteFunc(strings.Split(bucket, "_"), func(part string) bool {
+		value, err := strconv.ParseUint(part, 16, 64)
+		return err == nil && len(part) >= 6 && (value>>32 != 0 || knowledge.StatusName(model.Code(value)) == "")
+	}), "_")
+}
+
 // bugcheckDetail describes what the arguments point to, or else gives !analyze's bucket.
 func (p *Pass) bugcheckDetail(f *fault) string {
 	if t := f.argumentThread(); t != nil && t.Doing() != nil && !p.frames.Has(t.Doing().Stack, bugchecking) {
@@ -40,11 +52,8 @@ func (p *Pass) bugcheckDetail(f *fault) string {
 			return requestSignature(irps[i])
 		}
 	}
-	if bucket, ok := p.analysisOf(f).Field("FAILURE_BUCKET_ID", "Failure.Bucket"); ok {
-		// Older debuggers start it with the architecture, and end it with an offset or the driver's date.
-		name, _, _ := strings.Cut(strings.TrimPrefix(bucket.Value, "X64_"), "+")
-		name, _, _ = strings.Cut(name, "_DATE_")
-		return name
+	if bucket, ok := p.analysisOf(f).Field("FAILURE_BUCKET_ID", "Failure.Bucket"); ok && !strings.Contains(bucket.Value, "WRONG_SYMBOLS") {
+		return stableBucket(bucket.Value)
 	}
 	if status, _ := f.arg(knowledge.ArgStatus); status.Value != 0 {
 		return model.Code(status.Value).String()

@@ -46,6 +46,7 @@ func isSpare(e *model.ManagedException) bool {
 
 func findManagedExceptions(p *Pass) {
 	eachFault(judgeManagedException)(p)
+	eachFault(askForHeapCheck)(p)
 	printed := map[string]bool{threadAbort: true}
 	for _, e := range p.Target.Crash.Managed {
 		printed[e.Type] = true
@@ -75,6 +76,15 @@ func findManagedExceptions(p *Pass) {
 	if len(stale) > 0 {
 		p.NotChecked(fmt.Sprintf("%s %s a last exception, such as %s, that seems to have been handled", words.Count(len(stale), "thread"), words.Agree(len(stale), "has", "have"), stale[0].Managed.Exception),
 			Commandf("!pe %s", stale[0].Managed.ExceptionAddress))
+	}
+}
+
+var collectorFrames = knowledge.Frames("*gc_heap::* *GCHeap::Promote *GCHeap::Relocate")
+
+// askForHeapCheck says what a fault in the garbage collector usually means.
+func askForHeapCheck(p *Pass, f *fault) {
+	if f.site != nil && f.code == codeAccessViolation && p.frames.Is(f.site, collectorFrames) && !p.Target.Ran("!verifyheap") && len(p.Target.Notices.BadObjects) == 0 {
+		p.NotChecked("the fault is in the garbage collector, which usually means that native or unsafe code has damaged the managed heap", "!verifyheap")
 	}
 }
 

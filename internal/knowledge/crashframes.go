@@ -63,7 +63,7 @@ const (
 		delayLoadHelper* tailMerge_* scrt_throw_std_* nt!*::` + "`string' ntdll!*::`string' " + madeUp
 
 	madeUp = `heap_corruption!* memory_corruption!* pool_corruption!* hardware!* hardware_ram!* hardware_disk!* unknown!* unknown_module!* unknown_image!*
-		analysis_inconclusive!* wrong_symbols!* genuineintel!* authenticamd!*`
+		analysis_inconclusive!* wrong_symbols!* nt_wrong_symbols!* ntoskrnl_wrong_symbols!* genuineintel!* authenticamd!*`
 
 	heapInsides = `RtlpFreeHeap* RtlpAllocateHeap* RtlpReAllocateHeap* RtlpLowFragHeap* RtlpLfh* RtlpHp* RtlpCoalesceFreeBlocks RtlpDeCommitFreeBlock RtlpInsertFreeBlock
 		RtlpExtendHeap RtlpFindAndCommitPages RtlpHeapFindListLookupEntry RtlpHeapRemoveListEntry RtlpSubSegment* RtlFreeHeapSlowly RtlAllocateHeapSlowly RtlDebug*Heap
