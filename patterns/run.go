@@ -67,6 +67,8 @@ type run struct {
 	findings []*Finding
 	gaps     []NotChecked
 	err      error
+	// absences counts the targets that lack the output which a detector needs.
+	absences map[*Detector]int
 
 	// These are of the current target.
 	byPattern    map[string][]*Finding
@@ -82,7 +84,7 @@ type run struct {
 // Run applies the detectors, in order, to each target of the log. The findings'
 // evidence has line numbers but no text.
 func Run(log *model.Log, detectors []Detector, options Options) (Result, error) {
-	r, frames := &run{options: options}, knowledge.NewMatcher()
+	r, frames := &run{options: options, absences: map[*Detector]int{}}, knowledge.NewMatcher()
 	for i, target := range log.Targets {
 		r.byPattern, r.earlier, r.gapSeen = map[string][]*Finding{}, map[string]*Finding{}, map[string]bool{}
 		r.shown, r.shared, r.fingerprints = map[*Need]bool{}, map[sharedKey]any{}, map[string]bool{}
@@ -183,6 +185,10 @@ func (r *run) notChecked(p *Pass, gap NotChecked) {
 // noteAbsence says that a pattern was not checked when the log has none of the
 // output that it needs, although the target could have given some.
 func (r *run) noteAbsence(p *Pass) {
+	// Each dump lacks most kinds of output, so a log of thousands would have millions of notices.
+	if r.absences[p.detector] >= maxAlike {
+		return
+	}
 	if len(r.byPattern[p.detector.ID]) > 0 || r.gapSeen[p.detector.ID] || p.Target.Snapshot != nil && noteSnapshotGap(p) {
 		return
 	}
@@ -201,6 +207,7 @@ func (r *run) noteAbsence(p *Pass) {
 		}
 	}
 	if gap != nil {
+		r.absences[p.detector]++
 		r.notChecked(p, *gap)
 	}
 }

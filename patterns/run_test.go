@@ -157,3 +157,11 @@ func TestAFloodOfFindingsIsCountedAndKeepsEachFingerprint(t *testing.T) {
 		t.Errorf("not checked: %v", result.NotChecked)
 	}
 }
+
+func TestMissingOutputIsNotedForTheFirstTargetsOnly(t *testing.T) {
+	need := &Need{What: "locks", Kernel: "!locks", User: "!locks", Shown: func(*model.Target) bool { return false }}
+	log := logWithStops(slices.Repeat([]int{1}, maxAlike+50)...)
+	if gaps := mustRun(t, log, Options{}, Detector{ID: "a", Needs: []*Need{need}, Run: func(*Pass) {}}).NotChecked; len(gaps) != maxAlike {
+		t.Errorf("%d notices, want %d", len(gaps), maxAlike)
+	}
+}
