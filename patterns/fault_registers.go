@@ -38,9 +38,10 @@ func (x *faultFinder) fromContexts() {
 			continue
 		}
 		f := &fault{stop: c.Stop, from: -1}
-		if f.takeContext(c); e != nil && !e.Event {
+		if e != nil && !e.Event {
 			f.takeException(e)
 		}
+		f.takeContext(c) // after the exception's own, which may have no instruction
 		if x.showsCrash(f) {
 			x.findTrace(f)
 			x.add(f)

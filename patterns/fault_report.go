@@ -54,6 +54,9 @@ func (p *Pass) reportFault(f *fault, v verdict) *Finding {
 	v.Details = append(v.Details, f.doubt, p.whereItRan(f, s), p.otherOpinion(f, s))
 	v.Subjects = slices.Concat(f.codeSubjects(), []Subject{threadSubject(f.thread())}, v.Subjects, s.subjects(f))
 	v.Evidence = slices.Concat(v.Evidence, cite(f.headline(), s.line, f.siteLine, f.codeLine))
+	if i := f.instruction(); i != nil && !slices.ContainsFunc(v.Evidence, func(e Evidence) bool { return e.Line != 0 }) {
+		v.Evidence = cite(i.Line)
+	}
 	// Commandf gives an empty command for a name that it refuses.
 	v.Next = slices.DeleteFunc(slices.Concat(v.Next, p.faultCommands(f, s)), func(c Command) bool { return c == "" })
 	if len(v.Next) == 0 || f.trace == nil && f.bugcheck == nil && f.managed == nil {
@@ -106,7 +109,7 @@ func (p *Pass) whereItRan(f *fault, s *suspect) string {
 	if t != nil {
 		where = "on " + threadName(t)
 	}
-	if process, ok := p.analysisOf(f).Field("PROCESS_NAME"); ok && (t == nil || t.Image == "") {
+	if process, ok := p.analysisOf(f).Field("PROCESS_NAME"); ok && process.Value != "" && (t == nil || t.Image == "") {
 		where = joinWords(" ", where, "in process "+process.Value)
 	}
 	if (f.touched.Known || f.code == codeAccessViolation) && f.site != nil && f.site.Module != "" && s.site != nil && !sameCode(f.site, s.site) {

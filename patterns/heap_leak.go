@@ -115,6 +115,7 @@ func findHeapLeaks(p *Pass) {
 func reportHeapLeak(p *Pass, h *suspectHeap, inUse uint64) {
 	f := Finding{Confidence: Likely, Subjects: []Subject{{Kind: MemorySubject, Address: h.Address, Name: "heap"}}, Evidence: cite(h.Line, h.LargeLine)}
 	name := "a heap"
+	f.Next = []Command{"!heap -s"}
 	if h.Address != 0 {
 		name, f.Next = "heap "+h.Address.String(), []Command{Commandf("!heap -stat -h %s", h.Address)}
 	}

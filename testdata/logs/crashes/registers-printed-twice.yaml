@@ -1,0 +1,6 @@
+about: The exception's own registers lack the instruction, which only a second display of them shows.
+findings:
+  - pattern: null-pointer
+    severity: error
+    says: [read of 0x14]
+    signature: kiln!Tray::Count
