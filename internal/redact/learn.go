@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode/utf8"
 )
 
 // Names collects the users and machines that a log names. A name that "!peb" prints
@@ -46,6 +45,8 @@ var clues = sync.OnceValue(func() (all []clue) {
 	add(label+`(?P<machine>`+word+`)`+end, "computername", "computer name", "machine name", "machinename", "hostname", "host name",
 		"logonserver", "clientname", "analysis_session_host")
 	add(`(?:tcp:)?(?P<machine>`+word+`)`, "data source=", "server=", "8007007e on ", `\device\mup\`)
+	add(`(?P<domain>`+word+`)\\(?P<user>`+word+`)`, "user: ")
+	add(`(?P<user>`+word+`);`, ";uid=")
 	add(label+`(?P<domain>`+word+`)`+end, "userdomain", "userdnsdomain", "userdomain_roamingprofile")
 	return all
 })
@@ -86,8 +87,8 @@ func (n *Names) Done() { n.lower, n.seen = nil, nil }
 
 func (n *Names) add(k kind, text string) {
 	text = strings.ToLower(strings.TrimRight(text, " .$-"))
-	// A name of one or two letters is a register or a byte far more often.
-	if utf8.RuneCountInString(text) < 3 || commonNames[text] || n.seen[text] || len(n.list) >= maxNames || strings.Trim(text, "0123456789.") == "" {
+	// A name of one or two ASCII letters is a register or a byte far more often.
+	if len(text) < 3 || commonNames[text] || n.seen[text] || len(n.list) >= maxNames || strings.Trim(text, "0123456789.") == "" {
 		return
 	}
 	if n.seen == nil {

@@ -8,17 +8,20 @@ import (
 	"sync"
 )
 
+const (
+	pathLetter  = `[^\\/:*?"<>|\s;]`
+	pathElement = pathLetter + `+(?: ` + pathLetter + `+)*`
+)
+
 // pathPattern matches an absolute path. Its groups are what stands before it, its
 // root, its folders and its last element. A folder's name can hold blanks; a word
 // that ends in an extension or a mark ends the path, as prose goes on from there.
 var pathPattern = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		letter  = `[^\\/:*?"<>|\s;]`
-		element = letter + `+(?: ` + letter + `+)*`
-		device  = `(?i:\\device\\harddisk(?:volume|dmvolumes)[^\\]*|\\device\\mup|\\device\\lanmanredirector|\\users|\\documents and settings)\\`
-		unix    = `/(?:home|Users|root|mnt|srv|opt|var|tmp|app|src|builds?|data|workspaces?|agent|__w)/`
+		device = `(?i:\\device\\harddisk(?:volume|dmvolumes)[^\\]*|(?:\\device\\(?:mup|lanmanredirector))(?:\\;[^\\\s]*)*|(?:\\;[^\\\s]*)+|\\users|\\documents and settings|%\w+%)\\`
+		unix   = `(?:~|/(?:home|Users|root|mnt|media|srv|opt|var|tmp|app|src|builds?|data|workspaces?|agent|__w|usr/local|usr/src))/`
 	)
-	return regexp.MustCompile(`(^|[^\pL\pN/]|\\\?\?\\)([A-Za-z]:[\\/]+|\\\\(?:\?\\(?:[A-Za-z]:|UNC)\\)?|` + device + `|` + unix + `)((?:` + element + `[\\/]+)*)(` + letter + `*)`)
+	return regexp.MustCompile(`(^|[^\pL\pN/]|\\\?\?\\|file:///?)([A-Za-z]:[\\/]+|\\\\(?:\?\\(?:[A-Za-z]:|UNC|Volume\{[^\\]*)\\)?|` + device + `|` + unix + `)((?:` + pathElement + `[\\/]+)*)(` + pathLetter + `*)`)
 })
 
 // endOfPath finds where a file's name ends inside what looked like a folder.
@@ -61,7 +64,30 @@ func (r *Redactor) paths(text string) string {
 		b.WriteString(text[:at[5]] + r.below(root, text[at[5]:end]))
 		text = text[end:]
 	}
-	return b.String() + text
+	return r.fileObjects(b.String() + text)
+}
+
+// objectFolders are the kernel's own, and are on no disk.
+var objectFolders = set(`driver device filesystem systemroot sessions basenamedobjects registry knowndlls knowndlls32 objecttypes
+	callback security kernelobjects dosdevices global pipe nls arcname silos umdfcommunicationports`, "rpc control")
+
+// fileObjectPattern matches the folders of a file object's name, which starts with a
+// backslash and no drive. Its groups are what stands before them, and the folders.
+var fileObjectPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|[ "'=(])\\((?:` + pathElement + `\\)+)`)
+})
+
+func (r *Redactor) fileObjects(text string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	return fileObjectPattern().ReplaceAllStringFunc(text, func(match string) string {
+		groups := fileObjectPattern().FindStringSubmatch(match)
+		if first, _, _ := cutElement(groups[2]); objectFolders[strings.ToLower(first)] {
+			return match
+		}
+		return groups[1] + `\` + r.below(".", groups[2])
+	})
 }
 
 // Folders replaces the private folders of a text that is known to be a path, as that
@@ -78,8 +104,10 @@ func (r *Redactor) Folders(path string) string {
 // becomes one, which hides their depth and keeps the path short.
 func (r *Redactor) below(root, path string) string {
 	var b strings.Builder
+	unc := root == `\\`
 	root = strings.ToLower(strings.Trim(root, `\/`))
-	remote := root == "" || root == `?\unc` || root == `device\mup` || root == `device\lanmanredirector`
+	// A redirector puts the drive's letter, after a ";", before the server.
+	remote := unc || root == `?\unc` || root == `device\mup` || root == `device\lanmanredirector` || strings.Contains(root, ";")
 	var private []string
 	var afterPrivate string
 	flush := func() {
@@ -125,13 +153,15 @@ func cutElement(path string) (element, after string, last bool) {
 }
 
 // identifierPattern matches an account's SID, a mail address, the host of a URL, and
-// an IP address that a port follows, without which it looks just like a version.
+// an IP address that a port follows or a word announces, without which it looks just
+// like a version; then a full host name with a port, and a connection string's password.
 var identifierPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(S-1-(?:5-21|12-1)(?:-\d+)+)|(\pL[\pL\pN._+-]*@[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,})|://(?:[^/\s@]+@)?([\pL\pN][\pL\pN.-]*)|(\d+\.\d+\.\d+\.\d+):\d`)
+	return regexp.MustCompile(`(S-1-(?:5-21|12-1)(?:-\d+)+)|(\pL[\pL\pN._+-]*@[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,})|://(?:[^/\s@]+@)?([\pL\pN][\pL\pN.-]*)|(\d+\.\d+\.\d+\.\d+):\d` +
+		`|\b(?:target|IP|host|server|address) (\d+\.\d+\.\d+\.\d+)|[( ](\pL[\pL\pN-]*(?:\.[a-z0-9-]+)*\.(?:com|net|org|io|local|lan|corp|internal|example)):\d|(?i:\b(?:password|pwd)=)([^;"'\s]+)`)
 })
 
 func (r *Redactor) identifiers(text string) string {
-	if !strings.ContainsAny(text, "@:") && !strings.Contains(text, "S-1-") {
+	if !strings.ContainsAny(text, "@:=") && !strings.Contains(text, "S-1-") && strings.Count(text, ".") < 3 {
 		return text
 	}
 	return identifierPattern().ReplaceAllStringFunc(text, func(match string) string {
@@ -145,10 +175,15 @@ func (r *Redactor) identifiers(text string) string {
 			return "://" + groups[3]
 		case host != "":
 			return "://" + r.placeholder(machine, host)
+		case groups[6] != "":
+			return strings.Replace(match, groups[6], r.placeholder(machine, groups[6]), 1)
+		case groups[7] != "":
+			return strings.TrimSuffix(match, groups[7]) + r.placeholder(secret, groups[7])
 		}
-		if address, err := netip.ParseAddr(groups[4]); err != nil || address.IsLoopback() || address.IsUnspecified() {
+		number := groups[4] + groups[5]
+		if address, err := netip.ParseAddr(number); err != nil || address.IsLoopback() || address.IsUnspecified() {
 			return match
 		}
-		return r.placeholder(ip, groups[4]) + match[len(groups[4]):]
+		return strings.Replace(match, number, r.placeholder(ip, number), 1)
 	})
 }

@@ -24,6 +24,7 @@ const (
 	folder  kind = "folder"
 	sid     kind = "sid"
 	ip      kind = "ip"
+	secret  kind = "secret"
 )
 
 type name struct {
