@@ -33,8 +33,8 @@ type entry struct {
 	Fingerprint string `yaml:"fingerprint"`
 	Pattern     string `yaml:"pattern"`
 	Signature   string `yaml:"signature"`
-	Reason      string `yaml:"reason"`
-	Ticket      string `yaml:"ticket"`
+	Reason      string `yaml:"reason" prose:"true"`
+	Ticket      string `yaml:"ticket" prose:"true"`
 }
 
 // Read reads a baseline file.

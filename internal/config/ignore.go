@@ -17,8 +17,8 @@ type Ignore struct {
 	Pattern string   `yaml:"pattern"`
 	Module  []string `yaml:"module"`
 	Process []string `yaml:"process"`
-	Reason  string   `yaml:"reason"`
-	Ticket  string   `yaml:"ticket"`
+	Reason  string   `yaml:"reason" prose:"true"`
+	Ticket  string   `yaml:"ticket" prose:"true"`
 }
 
 // Suppress takes the ignored findings out of an input. Their consequences stay.

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -127,13 +128,17 @@ func (d *decoder) list(node *yaml.Node, v reflect.Value, what string) {
 func (d *decoder) fields(node *yaml.Node, v reflect.Value, what string) {
 	var keys []string
 	var fields []reflect.Value
+	var prose []bool
 	for field, value := range v.Fields() {
 		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
-			keys, fields = append(keys, key), append(fields, value)
+			keys, fields, prose = append(keys, key), append(fields, value), append(prose, field.Tag.Get("prose") == "true")
 		}
 	}
 	d.pairs(node, what, func(key, value *yaml.Node) {
 		if i := slices.Index(keys, key.Value); i >= 0 {
+			if prose[i] {
+				value = withNumber(key, value)
+			}
 			d.value(value, fields[i], quote(key.Value))
 		} else if nearest := words.Nearest(key.Value, keys); nearest != "" {
 			d.fault(key, "unknown key %s; did you mean %q?", quote(key.Value), nearest)
@@ -141,6 +146,15 @@ func (d *decoder) fields(node *yaml.Node, v reflect.Value, what string) {
 			d.fault(key, "unknown key %s; the keys here are %s", quote(key.Value), words.List(keys, len(keys)))
 		}
 	})
+}
+
+// withNumber gives back to a value the "#4711" that YAML took for a comment.
+func withNumber(key, value *yaml.Node) *yaml.Node {
+	comment := cmp.Or(value.LineComment, key.LineComment)
+	if value.Kind != yaml.ScalarNode || value.Style != 0 || value.Line != key.Line || len(comment) < 2 || comment[1] < '0' || comment[1] > '9' {
+		return value
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: value.Line, Value: strings.TrimSpace(value.Value + " " + comment)}
 }
 
 // pairs visits a mapping's own keys, and then those that "<<" merges into it.

@@ -4,11 +4,13 @@ package yamlfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -77,7 +79,8 @@ func readText(path string) ([]byte, error) {
 // Decode fills in the struct that into points to, and leaves it alone if the text is
 // empty. Fields are named by their yaml tags, and can be scalars, text unmarshalers,
 // structs, pointers, lists, maps with string keys, or an [At] of one of these. A lone
-// scalar is taken as a list of one. The error joins one [Error] for each fault.
+// scalar is taken as a list of one. In a field tagged prose:"true", "#4711" is text and
+// no comment. The error joins one [Error] for each fault.
 func Decode(path string, text []byte, into any) error {
 	var document, second yaml.Node
 	documents := yaml.NewDecoder(bytes.NewReader(text))
@@ -124,7 +127,7 @@ var syntaxHints = [][2]string{
 	{"cannot start any token", "indent with spaces, not tabs, and put quotes round a value that starts with @, % or `"},
 	{"tab character", "indent with spaces, not tabs"},
 	{"unknown anchor", `put quotes round a value that starts with "*"`},
-	{"alphabetic or numeric character", `put quotes round a value that starts with "*" or "&"`},
+	{"alphabetic or numeric character", `put single quotes round a value that starts with "*", "&" or "!"`},
 	{"unknown escape character", `use single quotes round text that holds a backslash`},
 	{"expected hexdecimal number", `use single quotes round text that holds a backslash`},
 	{"did not find expected key", `check the indentation, and put single quotes round the whole of a value that starts with a quote or a bracket`},
@@ -138,6 +141,9 @@ func syntaxError(path string, text []byte, err error) error {
 		number, rest, _ := strings.Cut(rest, ": ")
 		line, _ = strconv.Atoi(number)
 		message = rest
+		if strings.Contains(message, "did not find expected key") || strings.Contains(message, "expected '-' indicator") {
+			line = cmp.Or(firstFailingLine(text, err), line)
+		}
 	} else if rest, ok := strings.CutPrefix(message, "unknown anchor '"); ok {
 		name, _, _ := strings.Cut(rest, "'")
 		before, _, _ := bytes.Cut(text, []byte("*"+name))
@@ -149,4 +155,21 @@ func syntaxError(path string, text []byte, err error) error {
 		}
 	}
 	return Errorf(path, line, "%s", message)
+}
+
+// firstFailingLine finds the line of a fault for which the library gives the start of
+// the block around it. It is zero for a file that is too large to parse over and over.
+func firstFailingLine(text []byte, fault error) int {
+	const largest = 1 << 20
+	if len(text) > largest {
+		return 0
+	}
+	ends := []int{0}
+	for line := range bytes.Lines(text) {
+		ends = append(ends, ends[len(ends)-1]+len(line))
+	}
+	return sort.Search(len(ends), func(lines int) bool {
+		err := yaml.Unmarshal(text[:ends[lines]], new(yaml.Node))
+		return err != nil && err.Error() == fault.Error()
+	}) % len(ends)
 }
