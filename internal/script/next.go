@@ -103,6 +103,21 @@ func (c *context) key(command patterns.Command) string {
 	return key
 }
 
+// includedIn returns the keys of the commands that would add nothing to this one's output.
+func includedIn(key string) []string {
+	switch fields := strings.Fields(key); {
+	case key == "running -it", key == "running -ti":
+		return []string{"running -it", "running -ti"}
+	case key == "vm 4":
+		return []string{"vm"}
+	case key == "process 0 3f":
+		return []string{"process 0 0"}
+	case len(fields) == 3 && (fields[0] == "irp" && fields[2] == "1" || fields[0] == "thread" && fields[2] == "1f"):
+		return []string{fields[0] + " " + fields[1]}
+	}
+	return nil
+}
+
 // ask adds the commands that are new, with the changes of context that come before them.
 func (f *followUp) ask(pattern, why string, commands []patterns.Command) {
 	var kept, pending []patterns.Command
@@ -130,6 +145,9 @@ func (f *followUp) ask(pattern, why string, commands []patterns.Command) {
 	}
 	for _, key := range keys {
 		f.asked[key] = true
+		for _, lesser := range includedIn(key) {
+			f.asked[lesser] = true
+		}
 	}
 	if slices.ContainsFunc(kept, func(c patterns.Command) bool { return slices.Contains(registerCommands, name(c)) }) {
 		kept = append(kept, ".cxr") // back to the current thread's own registers

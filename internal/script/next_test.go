@@ -58,6 +58,7 @@ func TestNext(t *testing.T) {
 		{"what was run is not asked again", dump, [][]patterns.Command{{"!irp 8812e6c0 1", "~*kv", "!teb"}}, "!teb"},
 		{"a live target is asked again", "0:000> g\n" + dump, [][]patterns.Command{{"~*kv"}}, "~*kv"},
 		{"two findings share a command", dump, [][]patterns.Command{{"!teb"}, {"!teb", "!peb"}}, "!teb, !peb"},
+		{"a command that prints less is not added", dump, [][]patterns.Command{{"!vm 4", "!running -it", "!irp 8812e000 1"}, {"!vm", "!running -ti", "!irp 8812e000"}}, "!vm 4, !running -it, !irp 8812e000 1"},
 		{"each context has its own stack, and is undone", dump, [][]patterns.Command{{".cxr 0012f000", "kv"}, {".cxr 0022f000", "kv"}}, ".cxr 0012f000, kv, .cxr, .cxr 0022f000, kv, .cxr"},
 		{"a context that was run takes its stack with it", dump + "0:000> .cxr 0012f000\n0:000> kv\n", [][]patterns.Command{{".cxr 0012f000", "kv"}}, ""},
 		{"a context is set again for a command that is new", dump + "0:000> .cxr 0012f000\n", [][]patterns.Command{{".cxr 0012f000", "!teb"}}, ".cxr 0012f000, !teb, .cxr"},
