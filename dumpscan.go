@@ -23,7 +23,7 @@ import (
 type Options struct {
 	Parser   parser.Options
 	Patterns patterns.Options
-	// Detectors replaces the built-in ones. To add to them, append to [Detectors].
+	// Detectors replaces the built-in ones. To add to them, pass your own to [Detectors].
 	Detectors []patterns.Detector
 	// Context is how many lines on each side of the evidence go into Report.Excerpt.
 	Context int
@@ -45,6 +45,8 @@ type Report struct {
 
 	// Log is the model that the findings were made from.
 	Log *model.Log `json:"-"`
+	// Thresholds holds those that Options replaced, so that a view of Log can agree with the findings.
+	Thresholds map[string]map[string]float64 `json:"-"`
 	// Excerpt holds the text of the lines around the evidence, if Options.Context asks.
 	Excerpt map[model.Line]string `json:"-"`
 }
@@ -65,8 +67,15 @@ type Target struct {
 	Modules int `json:"modules"`
 }
 
-// Detectors returns every built-in pattern: those in Go, then those in YAML.
-func Detectors() []patterns.Detector { return slices.Concat(patterns.Builtin(), rules.Builtin()) }
+// Detectors returns every built-in pattern, those in Go and then those in YAML, and
+// after them the caller's own. One of those replaces the built-in one with its id, so
+// a pattern that a later release adds never breaks a stored rule file.
+func Detectors(own ...patterns.Detector) []patterns.Detector {
+	builtin := slices.DeleteFunc(slices.Concat(patterns.Builtin(), rules.Builtin()), func(d patterns.Detector) bool {
+		return slices.ContainsFunc(own, func(o patterns.Detector) bool { return o.ID == d.ID })
+	})
+	return append(builtin, own...)
+}
 
 // maxQuote bounds the text of one cited line, which can be a megabyte long.
 const maxQuote = 1000
@@ -88,7 +97,7 @@ func Analyze(ctx context.Context, r io.Reader, options Options) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Lines: log.Lines, UnreadLines: log.UnreadCount, SkippedLines: append([]model.Line{}, log.Overlong...), Result: result, Log: log}
+	report := &Report{Lines: log.Lines, UnreadLines: log.UnreadCount, SkippedLines: append([]model.Line{}, log.Overlong...), Result: result, Log: log, Thresholds: options.Patterns.Thresholds}
 	for _, target := range log.Targets {
 		report.Targets = append(report.Targets, summarise(target))
 	}

@@ -73,6 +73,9 @@ func (c *compiler) explicitMember(owner ast.Node, name string, args []ast.Node) 
 		if types[0].Kind() == reflect.Slice {
 			return nil, fmt.Errorf("%s is a list; write any(%[1]s, .%s ...), or %[1]s[0].%[2]s", owner, name)
 		}
+		if isText(types[0]) && (textTests[name] != nil || name == "matches") {
+			return nil, fmt.Errorf(`%s is an operator; write %s %[1]s "text"`, name, owner)
+		}
 		if !types[0].Implements(entityType) {
 			return nil, fmt.Errorf("%s is %s, which has no %s %q", owner, a(types[0]), memberKind(args), name)
 		}

@@ -31,6 +31,11 @@ func (c *compiler) conform(node ast.Node, is, want reflect.Type) (any, error) {
 	if value, written, ok := c.literal(node); ok && want != boolType && isPlain(want) {
 		return convertLiteral(value, written, want)
 	}
+	if minus, ok := node.(*ast.UnaryNode); ok && minus.Operator == "-" && want.Implements(hexType) {
+		if number, ok := minus.Node.(*ast.IntegerNode); ok && number.Value <= 1<<31 {
+			return nil, fmt.Errorf("%s is never negative; write 0x%x", a(want), uint32(-number.Value))
+		}
+	}
 	if isPlain(want) && (is == want || isNumber(is) && isNumber(want) || isText(is) && isText(want) || is.Implements(hexType) && want.Implements(hexType)) {
 		return nil, nil
 	}

@@ -5,7 +5,9 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
@@ -95,7 +97,13 @@ func (c *compiler) rewriteAll(nodes []ast.Node) []ast.Node { return each(nodes, 
 
 func (c *compiler) rewriteByKind(node ast.Node) ast.Node {
 	switch n := node.(type) {
-	case *ast.IntegerNode, *ast.FloatNode, *ast.StringNode, *ast.BoolNode:
+	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
+		return n
+	case *ast.StringNode:
+		// No text of a log holds one, so "C:\temp" would silently match nothing.
+		if strings.ContainsFunc(n.Value, unicode.IsControl) && strings.Contains(string(c.source[n.Location().From:n.Location().To]), `\`) {
+			return c.fail(n, "a backslash in quotes starts an escape; %s", backslashHint)
+		}
 		return n
 	case *ast.PointerNode:
 		if n.Name == "" {

@@ -67,7 +67,7 @@ func Test(ctx context.Context, paths ...string) ([]TestResult, error) {
 		return nil, err
 	}
 	var results []TestResult
-	earlier := slices.Concat(patterns.Builtin(), Builtin())
+	earlier := builtinBeside(rules)
 	for _, r := range rules {
 		result, detectors := TestResult{Rule: r.ID.Value, Examples: len(r.Examples)}, []patterns.Detector{r.detector()}
 		if earlier = append(earlier, detectors...); r.Unless != nil {

@@ -160,3 +160,14 @@ func TestOwnModulesChangeBlameButNoFingerprint(t *testing.T) {
 		t.Errorf("%+v, %v", f, err)
 	}
 }
+
+func TestProcessNameNeedsNoExtension(t *testing.T) {
+	const log = "THREAD 85a41da8  Cid 0a50.0b10  Teb: 7ffd8000 Win32Thread: 00000000 WAIT: (Executive) KernelMode Non-Alertable\n" +
+		"Owning Process            85b20d88    Image:         scanner.exe\n"
+	for _, scope := range []string{"thread", "process"} {
+		found := runRule(t, log, scope, `image == "scanner" && image != "scan"`).Findings
+		if len(found) != 1 || len(found[0].Next) != 1 {
+			t.Errorf("%s: got %+v, want one finding with one command", scope, found)
+		}
+	}
+}

@@ -58,6 +58,10 @@ func (c *compiler) wayOut(name string, args []ast.Node, visible []*member) strin
 	switch {
 	case elsewhere != nil && elsewhere.inTemplates:
 		return "it exists only inside {{ }}"
+	case name == "name" && c.loops == 0 && named(visible, "image") != nil:
+		return "a process's name is image"
+	case name == "lower" || name == "upper":
+		return "leave it out, as text is always compared without case"
 	case elsewhere != nil && c.loops > 0:
 		return fmt.Sprintf("write .%s for that of the list's item", name)
 	case slices.Contains(scopesWithIt, "target"):
@@ -93,15 +97,20 @@ func asFileError(err error) *file.Error {
 	return &file.Error{Line: 1, Message: err.Error()}
 }
 
+const backslashHint = "put backticks round text that holds a backslash: `C:\\Windows`"
+
 // syntaxHints pairs a part of expr's message with what usually causes it.
 var syntaxHints = map[string]string{
 	`Operator("=")`:           "write == to compare",
 	`Identifier("AND")`:       "write and in lower case",
 	`Identifier("OR")`:        "write or in lower case",
 	`Identifier("like")`:      `write like(text, "glob")`,
-	"invalid char escape":     "put backticks round text that holds a backslash: `C:\\Windows`",
+	"invalid char escape":     backslashHint,
 	"invalid hex literal":     `put quotes round a 64-bit address: "0xfffff80000000000"`,
-	"bad number syntax":       `put quotes round a duration, such as "30s", and 0x before a hexadecimal number`,
+	"bad number syntax":       `put quotes round a duration, such as "30s", and 0x before a hexadecimal number; write a size as 500 * 1024 * 1024`,
+	`Operator("!")`:           `put quotes round a frame, such as "module!function"`,
+	`Operator(",")`:           "write a number without commas, and a list in square brackets",
+	`Operator(".")`:           `a field needs no dot before it, except that of a list's item`,
 	"literal not terminated":  `close the quotes; and YAML drops what follows " #", unless the value stands below "when: |"`,
 	"unexpected token EOF":    `the expression ends too soon; YAML drops what follows " #", unless the value stands below "when: |"`,
 	`unexpected token Number`: `put quotes round a version, such as "2.3.1"`,

@@ -33,20 +33,20 @@ type (
 
 type rule struct {
 	ID          text                   `yaml:"id"`
-	Title       text                   `yaml:"title"`
+	Title       text                   `yaml:"title" prose:"true"`
 	Severity    patterns.Severity      `yaml:"severity"`
 	Scope       yamlfile.At[scopeName] `yaml:"scope"`
 	When        text                   `yaml:"when"`
 	MinCount    yamlfile.At[int]       `yaml:"min_count"`
 	Confidence  confidence             `yaml:"confidence"`
-	Summary     text                   `yaml:"summary"`
+	Summary     text                   `yaml:"summary" prose:"true"`
 	Details     []text                 `yaml:"details"`
 	Next        []text                 `yaml:"next"`
 	Blame       text                   `yaml:"blame"`
 	Signature   text                   `yaml:"signature"`
 	CausedBy    []reference            `yaml:"caused_by"`
 	Unless      []reference            `yaml:"unless"`
-	Explanation string                 `yaml:"explanation"`
+	Explanation string                 `yaml:"explanation" prose:"true"`
 	LookAlikes  string                 `yaml:"look_alikes"`
 	Catalogue   string                 `yaml:"catalogue"`
 	Link        text                   `yaml:"link"`

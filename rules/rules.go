@@ -42,8 +42,9 @@ var builtinRules = sync.OnceValue(func() []*rule {
 func Builtin() []patterns.Detector { return each(builtinRules(), (*rule).detector) }
 
 // Load reads rule files, and the .yaml and .yml files in and below folders. Its
-// detectors go after the built-in ones, in the order given. The error has a line
-// for each fault, with its file, its line and the likely fix.
+// detectors go after the built-in ones, in the order given, and each replaces the
+// built-in one with its id. The error has a line for each fault, with its file, its
+// line and the likely fix.
 func Load(paths ...string) ([]patterns.Detector, error) {
 	rules, err := load(paths)
 	return each(rules, (*rule).detector), err
@@ -63,11 +64,18 @@ func load(paths []string) ([]*rule, error) {
 			l.faults = append(l.faults, err)
 		}
 	}
-	l.checkIDs(slices.Concat(patterns.Builtin(), Builtin()))
+	l.checkIDs(builtinBeside(l.rules))
 	if err := inFileOrder(l.faults); err != nil {
 		return nil, err
 	}
 	return l.rules, nil
+}
+
+// builtinBeside returns the built-in patterns whose ids the rules leave free.
+func builtinBeside(rules []*rule) []patterns.Detector {
+	return slices.DeleteFunc(slices.Concat(patterns.Builtin(), Builtin()), func(d patterns.Detector) bool {
+		return slices.ContainsFunc(rules, func(r *rule) bool { return r.ID.Value == d.ID })
+	})
 }
 
 // inFileOrder joins faults by file and line, whichever check found each.

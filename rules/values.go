@@ -157,7 +157,7 @@ func order(a, b any) int {
 	case moduleName:
 		return unlessEqual(model.ModuleKey(string(x)) == model.ModuleKey(textOf(b)))
 	case imageName:
-		return unlessEqual(model.SameImage(string(x), textOf(b)))
+		return unlessEqual(model.SameImage(string(x), textOf(b)) || model.SameImage(string(x), textOf(b)+".exe"))
 	case functionName:
 		return unlessEqual(knowledge.FunctionKey(string(x)) == knowledge.FunctionKey(textOf(b)))
 	}

@@ -70,7 +70,7 @@ func (f *analyzeFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.baseline.load(settings); err != nil {
 		return err
 	}
-	destinations, err := f.reports.destinations(cmd)
+	destinations, err := f.reports.destinations()
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 
@@ -36,6 +38,9 @@ func (f *baselineFlags) load(settings *config.Config) error {
 		paths = append(paths, f.path)
 	}
 	for _, path := range paths {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no baseline %s; make it with: dumpscan analyze --write-baseline %[1]s LOGS", path)
+		}
 		read, err := baseline.Read(path)
 		if err != nil && path == f.writePath {
 			return fmt.Errorf("%w\n--write-baseline replaces only a baseline that it can read; mend it, or choose another name", err)

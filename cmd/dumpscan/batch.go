@@ -36,13 +36,13 @@ func (f *batchFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.only, "only", nil, "report only these pattern `ids`, with commas between")
 	cmd.Flags().StringSliceVar(&f.skip, "skip", nil, "leave out these pattern `ids`")
 	cmd.Flags().BoolVar(&f.redact, "redact", false, "replace user names, machine names and private folders with placeholders")
-	complete(cmd, "only", completePatterns)
-	complete(cmd, "skip", completePatterns)
+	complete(cmd, "only", f.rules.completePatterns)
+	complete(cmd, "skip", f.rules.completePatterns)
 }
 
 // read returns the path of every file that a batch reads.
 func (f *batchFlags) read(files []inputs.File) []string {
-	paths := slices.Concat([]string{f.rules.config.Path}, f.rules.config.Rules, f.rules.paths)
+	paths := f.rules.read()
 	for _, file := range files {
 		paths = append(paths, file.Path)
 	}
@@ -61,7 +61,7 @@ type batch struct {
 }
 
 func (f *batchFlags) prepare(cmd *cobra.Command) (*batch, error) {
-	detectors, err := f.rules.detectors()
+	detectors, err := f.rules.detectors(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -159,11 +159,11 @@ func (b *batch) readOne(file inputs.File, read reader, names *redact.Names) (res
 	return results, err
 }
 
-// onlyLog is the reader of logs. The lines that a saved report quotes could pass for one.
+// onlyLog is the reader of logs.
 func (b *batch) onlyLog(path string, in io.Reader, options parser.Options) ([]report.Input, error) {
-	in, saved := sniffReport(in)
-	if saved {
-		return nil, errors.New(`this is a report of dumpscan's, not a log; "dumpscan buckets" reads it`)
+	in, err := refuseReport(in)
+	if err != nil {
+		return nil, err
 	}
 	return b.log(path, in, options)
 }
@@ -180,7 +180,7 @@ func (b *batch) log(path string, in io.Reader, parse parser.Options) ([]report.I
 }
 
 func (b *batch) judged(r *dumpscan.Report) report.Input {
-	input := report.Input{Report: *r, Suppressed: []report.Suppressed{}}
+	input := report.Input{Report: *r, Suppressed: []report.Suppressed{}, Narrowed: len(b.flags.only)+len(b.flags.skip) > 0}
 	if b.keepUnread && r.Log != nil { // both are for --verbose
 		for _, target := range r.Log.Targets {
 			input.FirstLook = append(input.FirstLook, script.FirstLook(target))

@@ -17,10 +17,11 @@ import (
 )
 
 type bucketsFlags struct {
-	batch   batchFlags
-	output  outputFlags
-	format  *choice
-	verbose bool
+	batch    batchFlags
+	output   outputFlags
+	format   *choice
+	baseline baselineFlags
+	verbose  bool
 }
 
 func newBucketsCommand() *cobra.Command {
@@ -39,6 +40,7 @@ shards and merged here. A folder gives its logs, or if it has none, its .json re
 	f.format = addChoice(cmd, "format", "the list's format", "text", "json")
 	f.output.register(cmd)
 	f.batch.register(cmd)
+	cmd.Flags().StringVar(&f.baseline.path, "baseline", "", "mark the bugs in this `file` as known")
 	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "list every log of each bucket")
 	return cmd
 }
@@ -50,16 +52,20 @@ func (f *bucketsFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	// Reports that lie beside their logs would count each log twice.
 	files := inputs.Expand(args, inputs.LogExtensions, []string{".json"})
-	if err := f.output.check(f.batch.read(files)...); err != nil {
+	if err := f.baseline.load(f.batch.rules.config); err != nil {
+		return err
+	}
+	if err := f.output.check(append(f.batch.read(files), f.baseline.path)...); err != nil {
 		return err
 	}
 	run := &report.Run{}
 	if run.Inputs, err = b.diagnose(files, b.logOrReport); err != nil {
 		return err
 	}
+	f.baseline.apply(run, b.options.Patterns.Selects)
 	b.redact(run)
 	write := report.BucketsText
-	if implied, _ := formatOfFile(f.output.path); f.format.value == "json" || implied.Name == "json" && !cmd.Flags().Changed("format") {
+	if f.format.follow(f.output.path); f.format.value == "json" {
 		write = report.BucketsJSON
 	}
 	if err := (destination{report.Format{Write: write}, f.output}).write(cmd, run, f.verbose); err != nil {

@@ -19,7 +19,7 @@ type ruleFlags struct {
 	paths      []string
 	configPath string
 	noConfig   bool
-	// config is set by detectors.
+	// config is set by readConfig.
 	config *config.Config
 }
 
@@ -32,22 +32,41 @@ func (f *ruleFlags) register(cmd *cobra.Command) {
 
 // detectors reads the config, and returns the built-in patterns, then those of the
 // config and of the flags.
-func (f *ruleFlags) detectors() ([]patterns.Detector, error) {
+func (f *ruleFlags) detectors(cmd *cobra.Command) ([]patterns.Detector, error) {
 	if err := f.readConfig(); err != nil {
 		return nil, err
 	}
-	paths := f.config.Rules
-	for _, path := range f.paths {
-		if !slices.ContainsFunc(paths, func(listed string) bool { return samePath(listed, path) }) {
-			paths = append(paths, path)
-		}
-	}
-	loaded, err := rules.Load(paths...)
+	loaded, err := loadRules(cmd, f.rulePaths())
 	if err != nil {
 		return nil, err
 	}
-	detectors := append(dumpscan.Detectors(), loaded...)
+	detectors := dumpscan.Detectors(loaded...)
 	return detectors, f.config.Check(detectors)
+}
+
+// options is detectors, with the config's settings.
+func (f *ruleFlags) options(cmd *cobra.Command) (dumpscan.Options, error) {
+	detectors, err := f.detectors(cmd)
+	if err != nil {
+		return dumpscan.Options{}, err
+	}
+	return dumpscan.Options{Detectors: detectors, Patterns: f.config.Options()}, nil
+}
+
+func (f *ruleFlags) rulePaths() []string { return slices.Concat(f.config.Rules, f.paths) }
+
+// read returns the config and the rule paths, which no output may replace.
+func (f *ruleFlags) read() []string { return append(f.rulePaths(), f.config.Path) }
+
+// loadRules also says which built-in patterns the rules replace.
+func loadRules(cmd *cobra.Command, paths []string) ([]patterns.Detector, error) {
+	loaded, err := rules.Load(paths...)
+	for _, d := range dumpscan.Detectors() {
+		if slices.ContainsFunc(loaded, func(own patterns.Detector) bool { return own.ID == d.ID }) {
+			notify(cmd, "your rule %s replaces the built-in pattern with that id; to have both, give the rule another id", d.ID)
+		}
+	}
+	return loaded, err
 }
 
 func (f *ruleFlags) readConfig() (err error) {
@@ -69,10 +88,14 @@ func findDetector(detectors []patterns.Detector, id string) (*patterns.Detector,
 }
 
 // completePatterns offers the pattern ids, also as the next of a list with commas.
-func completePatterns(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (f *ruleFlags) completePatterns(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	detectors, err := f.detectors(cmd)
+	if err != nil {
+		detectors = dumpscan.Detectors()
+	}
 	var ids []cobra.Completion
 	before := typed[:strings.LastIndexByte(typed, ',')+1]
-	for _, d := range dumpscan.Detectors() {
+	for _, d := range detectors {
 		ids = append(ids, cobra.CompletionWithDesc(before+d.ID, d.Title))
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp

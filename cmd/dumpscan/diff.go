@@ -14,7 +14,6 @@ import (
 
 func newDiffCommand() *cobra.Command {
 	var flags viewFlags
-	var rules ruleFlags
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
@@ -35,11 +34,7 @@ compares its first dump with its last.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			detectors, err := rules.detectors()
-			if err != nil {
-				return err
-			}
-			return flags.show(cmd, paths, dumpscan.Options{Detectors: detectors, Patterns: rules.config.Options()}, func(w io.Writer, reports []*dumpscan.Report) error {
+			return flags.show(cmd, paths, func(w io.Writer, reports []*dumpscan.Report) error {
 				last := func(r *dumpscan.Report) view.Capture {
 					return view.Capture{Report: r, Path: r.Path, Target: len(r.Targets)}
 				}
@@ -58,7 +53,7 @@ compares its first dump with its last.`,
 		},
 	}
 	flags.register(cmd)
-	rules.register(cmd)
+	flags.registerRules(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "show every change, not only the largest of each kind")
 	return cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -26,10 +27,15 @@ as hexadecimal for bugchecks and NTSTATUS and as decimal for the others; 0x or 0
   dumpscan explain 0x9f
   dumpscan explain -2147024891
   dumpscan explain STATUS_HEAP_CORRUPTION`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completePatterns,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New(`name one pattern or code, such as deadlock or c0000005; "dumpscan patterns" lists the patterns`)
+			}
+			return nil
+		},
+		ValidArgsFunction: rules.completePatterns,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			detectors, err := rules.detectors()
+			detectors, err := rules.detectors(cmd)
 			if err != nil {
 				return err
 			}

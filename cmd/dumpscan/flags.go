@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,11 +16,12 @@ import (
 type choice struct {
 	value   string
 	allowed []string
+	given   bool
 }
 
 // addChoice adds such a flag, with completion. The first word is the default.
 func addChoice(cmd *cobra.Command, name, usage string, allowed ...string) *choice {
-	c := &choice{allowed[0], allowed}
+	c := &choice{value: allowed[0], allowed: allowed}
 	cmd.Flags().Var(c, name, usage)
 	complete(cmd, name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
 	return c
@@ -39,8 +41,21 @@ func (c *choice) Set(value string) error {
 	if !slices.Contains(c.allowed, value) {
 		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
 	}
-	c.value = value
+	c.value, c.given = value, true
 	return nil
+}
+
+// follow lets an output file's extension pick the format, unless the flag did.
+func (c *choice) follow(path string) {
+	implied := strings.TrimPrefix(strings.ToLower(filepath.Ext(path)), ".")
+	if format, ok := formatOfFile(path); ok {
+		implied = format.Name
+	} else if implied != "dot" {
+		return
+	}
+	if !c.given && slices.Contains(c.allowed, implied) {
+		c.value = implied
+	}
 }
 
 // byteSize is a flag that takes a size. Its units are binary, however they are spelt.

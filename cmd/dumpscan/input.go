@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -33,6 +34,14 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Var(&f.maxSize, "max-size", "refuse an input larger than this once decompressed, such as 500MiB or 20GiB")
 }
 
+// oneLog checks the arguments of a command that reads a single log.
+func oneLog(cmd *cobra.Command, args []string) error {
+	if len(args) > 1 {
+		return fmt.Errorf("%s reads one log, not %d; put double quotes round a path that holds blanks", cmd.Name(), len(args))
+	}
+	return nil
+}
+
 // pathArgument returns the one log that a command was given, or else standard input.
 func pathArgument(args []string) string {
 	if len(args) == 0 {
@@ -46,6 +55,9 @@ func pathArgument(args []string) string {
 func (f *inputFlags) analyze(cmd *cobra.Command, path string, options dumpscan.Options) (r *dumpscan.Report, err error) {
 	defer f.showProgress(inputs.Expand([]string{path}))()
 	err = f.read(cmd, path, func(in io.Reader, base parser.Options) (err error) {
+		if in, err = refuseReport(in); err != nil {
+			return err
+		}
 		options.Parser = base
 		r, err = dumpscan.Analyze(cmd.Context(), in, options)
 		return err
@@ -54,6 +66,15 @@ func (f *inputFlags) analyze(cmd *cobra.Command, path string, options dumpscan.O
 		r.Path = path
 	}
 	return r, err
+}
+
+// refuseReport returns all of an input that is not a saved report, whose quoted lines could pass for a log.
+func refuseReport(in io.Reader) (io.Reader, error) {
+	in, saved := sniffReport(in)
+	if saved {
+		return nil, errors.New(`this is a report of dumpscan's, not a log; "dumpscan buckets" reads it`)
+	}
+	return in, nil
 }
 
 // read opens an input for use, and explains whatever goes wrong.
@@ -83,6 +104,8 @@ func open(cmd *cobra.Command, path string) (*os.File, error) {
 	if path != stdinPath {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			return nil, errors.New("this is a folder; name one log in it")
+		} else if err != nil && strings.Contains(path, "*") {
+			return nil, errors.New("only analyze and buckets expand wildcards; name one log")
 		}
 		return os.Open(path)
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,6 +60,9 @@ func run(args []string) int {
 	if cmd == root && len(args) > 0 && looksLikeInput(args[0]) {
 		err = fmt.Errorf("%q is not a command; to diagnose it, run: dumpscan analyze %s", args[0], strings.Join(args, " "))
 	}
+	if cmd == root && slices.Equal(args, []string{"version"}) {
+		err = errors.New(`"version" is not a command; run: dumpscan --version`)
+	}
 	complain(root.ErrOrStderr(), err)
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.code
@@ -106,6 +110,14 @@ the log lines that prove it, and the next debugger command to run.`,
 		newAnalyzeCommand(), newWaitsCommand(), newStacksCommand(), newModulesCommand(), newDiffCommand(), newBucketsCommand(), newScriptCommand(),
 		newParseCommand(), newPatternsCommand(), newExplainCommand(), newRulesCommand(), newSnapshotCommand(),
 	)
+	// Left alone, cobra answers an unknown shell with help, which the user would save as the script.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Args = cobra.ArbitraryArgs
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("name a shell: bash, fish, powershell or zsh")
+		}
+	}
 	return root
 }
 

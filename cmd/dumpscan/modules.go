@@ -8,7 +8,6 @@ import (
 	"github.com/dumpscan/dumpscan"
 	"github.com/dumpscan/dumpscan/internal/report"
 	"github.com/dumpscan/dumpscan/internal/view"
-	"github.com/dumpscan/dumpscan/patterns"
 )
 
 func newModulesCommand() *cobra.Command {
@@ -20,10 +19,9 @@ func newModulesCommand() *cobra.Command {
 		Example: `  dumpscan modules --third-party session.log
   dumpscan modules --name "acme*" session.log
   dumpscan modules --vendor contoso --format json session.log`,
-		Args: cobra.MaximumNArgs(1),
+		Args: oneLog,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			parseOnly := dumpscan.Options{Detectors: []patterns.Detector{}}
-			return flags.show(cmd, []string{pathArgument(args)}, parseOnly, func(w io.Writer, reports []*dumpscan.Report) error {
+			return flags.show(cmd, []string{pathArgument(args)}, func(w io.Writer, reports []*dumpscan.Report) error {
 				r := reports[0]
 				modules := view.CollectModules(r.Log, filter)
 				if flags.json() {

@@ -18,7 +18,7 @@ func newParseCommand() *cobra.Command {
 		Short: "Print a log's frames, threads, processes, modules and IRPs as JSON Lines",
 		Example: `  dumpscan parse session.log
   dumpscan parse session.log | jq -r "select(.kind == \"module\") | .path"`,
-		Args: cobra.MaximumNArgs(1),
+		Args: oneLog,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := pathArgument(args)
 			if err := output.check(path); err != nil {
@@ -36,6 +36,10 @@ func printRecords(cmd *cobra.Command, w io.Writer, input *inputFlags, path strin
 	var writeErr error
 	records := 0
 	err := input.read(cmd, path, func(in io.Reader, options parser.Options) error {
+		in, err := refuseReport(in)
+		if err != nil {
+			return err
+		}
 		options.OnRecord = func(r parser.Record) {
 			if records++; writeErr == nil {
 				writeErr = report.WriteJSON(w, r, "")

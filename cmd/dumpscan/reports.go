@@ -35,11 +35,9 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 	complete(cmd, "report", cobra.FixedCompletions(prefixes, cobra.ShellCompDirectiveNoSpace))
 }
 
-func (f *reportFlags) destinations(cmd *cobra.Command) ([]destination, error) {
+func (f *reportFlags) destinations() ([]destination, error) {
+	f.format.follow(f.output.path)
 	first, _ := formatNamed(f.format.value)
-	if implied, ok := formatOfFile(f.output.path); ok && !cmd.Flags().Changed("format") {
-		first = implied
-	}
 	all := []destination{{first, f.output}}
 	for _, value := range f.more {
 		name, path, _ := strings.Cut(value, "=")

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -41,11 +42,18 @@ docs/rules.md lists every key, field and helper.`,
 func newRulesSubcommand(name, short string, run func(*cobra.Command, []string) error) *cobra.Command {
 	var flags ruleFlags
 	cmd := &cobra.Command{
-		Use:     name + " FILE|DIR...",
+		Use:     name + " [FILE|FOLDER]...",
 		Short:   short,
+		Long:    short + ".\n\nWith no argument, it takes the rules that the config lists.",
 		Example: "  dumpscan rules " + name + " acme.yaml team-rules",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if paths = append(flags.paths, paths...); len(paths) == 0 {
+			if paths = append(flags.paths, paths...); len(paths) == 0 || flags.configPath != "" {
+				if err := flags.readConfig(); err != nil {
+					return err
+				}
+				paths = slices.Concat(flags.config.Rules, paths)
+			}
+			if len(paths) == 0 {
 				return fmt.Errorf("name a rule file or a folder of them: %s acme.yaml", cmd.CommandPath())
 			}
 			return run(cmd, paths)
@@ -56,7 +64,7 @@ func newRulesSubcommand(name, short string, run func(*cobra.Command, []string) e
 }
 
 func checkRules(cmd *cobra.Command, paths []string) error {
-	detectors, err := rules.Load(paths...)
+	detectors, err := loadRules(cmd, paths)
 	if err == nil {
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s, no faults.\n", words.Count(len(detectors), "rule"))
 	}

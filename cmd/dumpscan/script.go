@@ -17,7 +17,6 @@ import (
 
 type scriptFlags struct {
 	viewFlags
-	rules  ruleFlags
 	next   string
 	target int
 }
@@ -54,22 +53,22 @@ func newScriptCommand() *cobra.Command {
 			if i < 0 {
 				return fmt.Errorf("there is no script %q; use one of %s, or --next LOG", args[0], strings.Join(names, ", "))
 			}
+			if err := f.output.check(); err != nil {
+				return err
+			}
+			f.format.follow(f.output.path)
 			return f.output.write(cmd, func(w io.Writer) error { return f.print(cmd, w, script.Kinds[i].Collect()) })
 		},
 	}
 	f.register(cmd)
-	f.rules.register(cmd)
+	f.registerRules(cmd)
 	cmd.Flags().StringVar(&f.next, "next", "", "print the follow-up commands for this `log`")
 	cmd.Flags().IntVar(&f.target, "target", 0, "with --next, the `number` of the dump or session in the log (default: the last)")
 	return cmd
 }
 
 func (f *scriptFlags) followUp(cmd *cobra.Command) error {
-	detectors, err := f.rules.detectors()
-	if err != nil {
-		return err
-	}
-	return f.show(cmd, []string{f.next}, dumpscan.Options{Detectors: detectors, Patterns: f.rules.config.Options()}, func(w io.Writer, reports []*dumpscan.Report) error {
+	return f.show(cmd, []string{f.next}, func(w io.Writer, reports []*dumpscan.Report) error {
 		r := reports[0]
 		target, err := pickTarget(r, f.target, len(r.Targets))
 		if err != nil {

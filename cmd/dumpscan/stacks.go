@@ -25,13 +25,14 @@ func newStacksCommand() *cobra.Command {
 		Example: `  dumpscan stacks session.log
   dumpscan stacks --process outlook.exe --module "acme*" session.log
   dumpscan stacks --function MessageBox --all session.log`,
-		Args: cobra.MaximumNArgs(1),
+		Args: oneLog,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return f.show(cmd, []string{pathArgument(args)}, dumpscan.Options{}, f.print)
+			return f.show(cmd, []string{pathArgument(args)}, f.print)
 		},
 	}
 	f.viewFlags.register(cmd)
 	f.placeFlags.register(cmd)
+	f.registerRules(cmd)
 	cmd.Flags().StringSliceVar(&f.filter.Processes, "process", nil, "only the threads of the processes with these `names` or hexadecimal ids")
 	cmd.Flags().StringSliceVar(&f.filter.Modules, "module", nil, "only the stacks that pass through the modules with these `names`, where * is any text")
 	cmd.Flags().StringArrayVar(&f.filter.Functions, "function", nil, "only the stacks with a function that contains this `text` (repeatable)")

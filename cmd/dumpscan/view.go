@@ -10,6 +10,7 @@ import (
 	"github.com/dumpscan/dumpscan"
 	"github.com/dumpscan/dumpscan/internal/report"
 	"github.com/dumpscan/dumpscan/internal/words"
+	"github.com/dumpscan/dumpscan/patterns"
 )
 
 // viewFlags are the flags of the commands that show a log and pass no verdict on it.
@@ -17,6 +18,8 @@ type viewFlags struct {
 	input  inputFlags
 	output outputFlags
 	format *choice
+	// rules is nil for a view that needs no findings.
+	rules *ruleFlags
 }
 
 // register takes the command's formats besides text and json.
@@ -24,6 +27,12 @@ func (f *viewFlags) register(cmd *cobra.Command, formats ...string) {
 	f.input.register(cmd)
 	f.output.register(cmd)
 	f.format = addChoice(cmd, "format", "the output's format", append([]string{"text", "json"}, formats...)...)
+}
+
+// registerRules makes the view agree with analyze, by the same config and rules.
+func (f *viewFlags) registerRules(cmd *cobra.Command) {
+	f.rules = new(ruleFlags)
+	f.rules.register(cmd)
 }
 
 func (f *viewFlags) json() bool { return f.format.value == "json" }
@@ -35,10 +44,18 @@ func (f *viewFlags) options(all bool) report.Options {
 
 // show analyses the logs and prints a view of them. What a cut archive did hold is
 // shown before its error is returned.
-func (f *viewFlags) show(cmd *cobra.Command, paths []string, options dumpscan.Options, print func(io.Writer, []*dumpscan.Report) error) error {
-	if err := f.output.check(paths...); err != nil {
+func (f *viewFlags) show(cmd *cobra.Command, paths []string, print func(io.Writer, []*dumpscan.Report) error) (err error) {
+	options, read := dumpscan.Options{Detectors: []patterns.Detector{}}, paths
+	if f.rules != nil {
+		if options, err = f.rules.options(cmd); err != nil {
+			return err
+		}
+		read = append(f.rules.read(), paths...)
+	}
+	if err := f.output.check(read...); err != nil {
 		return err
 	}
+	f.format.follow(f.output.path)
 	var reports []*dumpscan.Report
 	var cut error
 	for _, path := range paths {

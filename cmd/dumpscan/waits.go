@@ -9,13 +9,11 @@ import (
 	"github.com/dumpscan/dumpscan"
 	"github.com/dumpscan/dumpscan/internal/report"
 	"github.com/dumpscan/dumpscan/internal/view"
-	"github.com/dumpscan/dumpscan/internal/waitgraph"
 )
 
 type waitsFlags struct {
 	viewFlags
 	placeFlags
-	rules  ruleFlags
 	filter view.WaitFilter
 }
 
@@ -28,23 +26,19 @@ func newWaitsCommand() *cobra.Command {
   dumpscan waits --thread 0a50.0b10 session.log
   dumpscan waits --process outlook.exe session.log
   dumpscan waits --format dot session.log -o waits.dot`,
-		Args: cobra.MaximumNArgs(1),
+		Args: oneLog,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, term := range f.filter.Threads {
 				if !view.IsThreadTerm(term) {
 					return fmt.Errorf(`--thread %q names no thread; use an address or id in hexadecimal, "pid.tid", or the debugger's number as "~12"`, term)
 				}
 			}
-			detectors, err := f.rules.detectors()
-			if err != nil {
-				return err
-			}
-			return f.show(cmd, []string{pathArgument(args)}, dumpscan.Options{Detectors: detectors, Patterns: f.rules.config.Options()}, f.print)
+			return f.show(cmd, []string{pathArgument(args)}, f.print)
 		},
 	}
 	f.viewFlags.register(cmd, "dot")
 	f.placeFlags.register(cmd)
-	f.rules.register(cmd)
+	f.registerRules(cmd)
 	cmd.Flags().StringSliceVar(&f.filter.Threads, "thread", nil, "say why the threads with these `ids` are stuck: an address, an id or pid.tid in hexadecimal, or ~NUMBER")
 	cmd.Flags().StringSliceVar(&f.filter.Processes, "process", nil, "say why the threads of the processes with these `names` or hexadecimal ids are stuck")
 	cmd.Flags().BoolVar(&f.filter.Routine, "all", false, "show every tree and thread, and the routine waits too")
@@ -57,10 +51,9 @@ func (f *waitsFlags) print(w io.Writer, reports []*dumpscan.Report) error {
 	if err != nil {
 		return err
 	}
-	options := waitgraph.Tuned(f.rules.config.Options().Thresholds)
 	var targets []*view.Waits
 	for _, target := range numbers {
-		targets = append(targets, view.TraceWaits(r, target, f.stop, f.filter, options))
+		targets = append(targets, view.TraceWaits(r, target, f.stop, f.filter))
 	}
 	switch f.format.value {
 	case "json":

@@ -4,6 +4,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -83,6 +84,9 @@ func Read(path string) (*Config, error) {
 	}
 	for i, rules := range c.Rules {
 		c.Rules[i] = c.resolve(rules)
+		if _, err := os.Stat(c.Rules[i]); errors.Is(err, fs.ErrNotExist) {
+			return nil, yamlfile.Errorf(path, 0, `"rules" lists %s, which does not exist; the path starts from the config's folder`, rules)
+		}
 	}
 	c.Baseline = c.resolve(c.Baseline)
 	return c, nil

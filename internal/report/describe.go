@@ -101,7 +101,9 @@ func hasAcceptedFault(in *Input) bool {
 	return slices.ContainsFunc(in.Suppressed, func(s Suppressed) bool { return s.Severity > patterns.Info })
 }
 
-const notProof = "That is not proof of health: it covers only what the log shows."
+func notProof(in *Input) string {
+	return "That is not proof of health: it covers only what the log shows" + when(in.Narrowed, ", and the chosen patterns") + "."
+}
 
 // allClear is the verdict on an input with no warning or error left.
 func allClear(in *Input) string {

@@ -77,7 +77,7 @@ func (m *markdownPrinter) input(in *Input, level string) {
 	}
 	stories, notes := m.stories()
 	if len(stories) == 0 {
-		m.block("**%s** %s", allClear(in), notProof)
+		m.block("**%s** %s", allClear(in), notProof(in))
 	}
 	shown := m.upTo(len(stories), maxMarkdownFindings)
 	for _, f := range stories[:shown] {

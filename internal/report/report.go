@@ -57,6 +57,8 @@ type Input struct {
 	dumpscan.Report
 	// Suppressed holds the findings that were taken out of Findings.
 	Suppressed []Suppressed `json:"suppressed"`
+	// Narrowed is set when the user left some patterns out.
+	Narrowed bool `json:"-"`
 	// FirstLook holds, for each target, the steps of a first look that its log covers.
 	FirstLook [][]script.Coverage `json:"-"`
 	Error     string              `json:"error,omitempty"`

@@ -50,7 +50,7 @@ func (v *viewPrinter) stacksTitle(r *dumpscan.Report, s view.Stacks) {
 	stop := when(target.Stops > 1, fmt.Sprintf(", at stop %d of %d (--stop picks another)", s.Stop, target.Stops))
 	switch {
 	case s.Total == 0:
-		v.title(r, s.Target, "no threads"+stop+". To print them, run: "+string(script.AllStacks(r.Log.Targets[s.Target-1])))
+		v.title(r, s.Target, "no threads"+when(target.Threads > 0, stop)+". To print them, run: "+string(script.AllStacks(r.Log.Targets[s.Target-1])))
 	case s.Matched == 0:
 		v.title(r, s.Target, "none of "+words.Count(s.Total, "thread")+" matches"+stop+". A module or process name matches whole; use * for a part of one.")
 	default:
@@ -144,7 +144,7 @@ var roleColors = map[view.Role]color.Attribute{
 
 func (v *viewPrinter) fullGroup(g *view.Group) []string {
 	lines := []string{"", v.paint(string(g.Role), cmp.Or(roleColors[g.Role], color.FgCyan), color.Bold) + "  " + v.paint(describeGroup(g), color.Bold)}
-	who := joinKnown("; ", identify(g, v.upTo(len(g.Threads), maxLabels), v.upTo(len(g.Processes), maxImages)), when(g.Line != 0, fmt.Sprint("line ", g.Line)))
+	who := joinKnown("; ", identify(g, v.upTo(len(g.Threads), maxLabels), v.upTo(len(g.Processes), maxImages)), when(g.Line != 0, fmt.Sprint("line ", g.Line)), when(len(g.Frames) == 0, "the log shows no stack"))
 	if v.Verbose {
 		for _, line := range words.Wrap(who, textWidth) {
 			lines = append(lines, "  "+v.paint(line))

@@ -119,7 +119,7 @@ func (t *textPrinter) page() {
 	t.heading()
 	stories, notes := t.stories()
 	if len(stories) == 0 {
-		t.line("\n%s %s", t.paint(allClear(t.report), color.Bold), notProof)
+		t.line("\n%s %s", t.paint(allClear(t.report), color.Bold), notProof(t.report))
 	}
 	// With nothing worse to show, a note or two is what the reader came for.
 	if t.Verbose || len(stories) == 0 && len(notes) <= t.room.storyNotes {

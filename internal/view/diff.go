@@ -197,6 +197,9 @@ func (d *Diff) identify(a, b *model.Target) bool {
 	case known && elapsed == 0 && !a.Live:
 		d.Warnings = append(d.Warnings, "Both logs show the same uptime, so they may be of one dump, in which no thread can move.")
 		return false
+	case d.Old.Path == d.New.Path && d.Old.Target == d.New.Target:
+		d.Warnings = append(d.Warnings, "The old and the new log are one file, in which no thread can move.")
+		return false
 	default:
 		d.Elapsed = Seconds(elapsed)
 	}

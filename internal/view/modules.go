@@ -107,6 +107,9 @@ func ModulesOf(t *model.Target) Modules {
 		c.addStacks()
 	}
 	for _, m := range c.all {
+		if m.Kernel {
+			m.loadedBy = set[Process]{}
+		}
 		m.Processes, m.Origin = m.loadedBy.list(), originOf(m)
 	}
 	rank := func(m *Module) int {
@@ -237,6 +240,7 @@ func (c *moduleCollector) addStacks() {
 		for _, trace := range stop.Traces {
 			rows, known := rowsOf[trace.Stack]
 			if !known {
+				inKernel := c.kernelFrames(trace.Stack)
 				for i, site := range trace.Stack.Sites {
 					row, known := rowOfName[site.Module]
 					if !known && !site.Unloaded {
@@ -244,7 +248,7 @@ func (c *moduleCollector) addStacks() {
 						rowOfName[site.Module] = row
 					}
 					if row != nil && !site.Unloaded && !slices.Contains(rows, row) {
-						rows = append(rows, row)
+						rows, row.Kernel = append(rows, row), row.Kernel || !row.Listed && i < inKernel
 					}
 				}
 				rowsOf[trace.Stack] = rows
@@ -259,6 +263,23 @@ func (c *moduleCollector) addStacks() {
 			}
 		}
 	}
+}
+
+// userModeGates are the modules through which user mode enters the kernel, or is called back.
+var userModeGates = []string{"ntdll", "win32u", "user32", "wow64cpu", "wow64win", "shareduserdata"}
+
+// kernelFrames counts the innermost frames that the kernel called, with no user mode between.
+func (c *moduleCollector) kernelFrames(stack *model.Stack) (count int) {
+	for i, site := range stack.Sites {
+		key := model.ModuleKey(site.Module)
+		if c.target.Mode != model.KernelMode || slices.Contains(userModeGates, key) {
+			break
+		}
+		if key == "nt" {
+			count = i + 1
+		}
+	}
+	return count
 }
 
 // named returns the row for a module on a stack, or nil if it could be one of several.

@@ -88,7 +88,7 @@ var crashing = knowledge.Frames("ViDeadlockReportIssue KeBugCheck KeBugCheckEx K
 func newRoles(c Capture, stop *model.Stop) *roles {
 	t := c.model()
 	r := &roles{stop: stop, frames: knowledge.NewMatcher(), entering: map[*model.Thread]model.LockKind{}, cited: map[*model.Thread][]string{}}
-	r.graph = waitgraph.Build(t, stop, r.frames, waitgraph.Defaults())
+	r.graph = waitgraph.Build(t, stop, r.frames, waitgraph.Tuned(c.Report.Thresholds))
 	for _, root := range r.graph.Roots {
 		for _, member := range root.Cycle {
 			r.deadlocked.add(member.Thread)

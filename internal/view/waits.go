@@ -124,13 +124,13 @@ func (f WaitFilter) pick(target *model.Target, threads []*model.Thread) []*model
 
 // TraceWaits builds the graph of one target. Targets and stops count from 1, and stop 0
 // asks for the one that shows most.
-func TraceWaits(r *dumpscan.Report, target, stop int, filter WaitFilter, options waitgraph.Options) *Waits {
+func TraceWaits(r *dumpscan.Report, target, stop int, filter WaitFilter) *Waits {
 	c := Capture{Report: r, Target: target}
 	if stop == 0 {
 		stop = slices.Index(c.model().Stops, stopToShow(c)) + 1
 	}
 	at := c.model().Stops[stop-1]
-	g := waitgraph.Build(c.model(), at, knowledge.NewMatcher(), options)
+	g := waitgraph.Build(c.model(), at, knowledge.NewMatcher(), waitgraph.Tuned(r.Thresholds))
 	w := &Waits{Target: target, Stop: stop, Graph: g, Roots: []WaitRoot{}, Threads: []WaitThread{}, Objects: []*WaitObject{},
 		threadIDs: map[*model.Thread]string{}, objectIDs: map[*waitgraph.Object]string{}}
 	var all set[*model.Thread]
