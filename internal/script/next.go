@@ -174,6 +174,10 @@ func (f *followUp) script(r *dumpscan.Report, target int) *Script {
 		s.About, s.Run = []string{"Type these at dotnet-dump's prompt, copy them and their output to the end of the log, then analyze again."}, fmt.Sprintf(`dotnet-dump analyze "%s"`, dump)
 		return s
 	}
+	// A dump is opened afresh, without the extension that the log's own session loaded.
+	if !t.Live && t.Mode != model.KernelMode && slices.ContainsFunc(s.Sections, needsSOS) {
+		s.Sections = slices.Insert(s.Sections, 0, section("SOS, for the .NET commands below", loadSOS...))
+	}
 	s.Log, s.About = "more.log", []string{"Writes more.log. Put that after the rest of this target's log, then analyze again."}
 	switch ext := strings.ToLower(filepath.Ext(r.Path)); {
 	case t.Snapshot != nil:
@@ -192,6 +196,10 @@ func (f *followUp) script(r *dumpscan.Report, target int) *Script {
 		s.Run = runLine(map[bool]string{true: "kd", false: "cdb"}[t.Mode == model.KernelMode], dump, s.File)
 	}
 	return s
+}
+
+func needsSOS(s Section) bool {
+	return slices.ContainsFunc(s.Commands, func(line Line) bool { return slices.Contains(sosCommands, name(line.Command)) })
 }
 
 // isPlainPath reports whether a path can stand in quotes, in a shell or the debugger, and mean only itself.

@@ -85,3 +85,14 @@ func TestNext(t *testing.T) {
 		}
 	}
 }
+
+func TestNextLoadsSOSOnlyForItsCommands(t *testing.T) {
+	for command, want := range map[patterns.Command]bool{"~3e !clrstack": true, "!teb": false} {
+		r := analyze(t, "0:000> kv\n")
+		r.NotChecked, r.Findings = nil, []patterns.Finding{{Pattern: "p", Severity: patterns.Error, Target: 1, Next: []patterns.Command{command}}}
+		before, _, _ := strings.Cut(written(t, Next(r, 1)), string(command))
+		if got := strings.Contains(before, ".loadby sos clr\n"); got != want {
+			t.Errorf("%s: SOS is loaded: %v, want %v", command, got, want)
+		}
+	}
+}

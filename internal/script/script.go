@@ -91,7 +91,7 @@ func (s *Script) Write(w, notes io.Writer) error {
 				comment("Run by hand, as it changes the target or needs your choice:  " + string(line.Command))
 				continue
 			case ForUser:
-				comment("For you to read; dumpscan does not:" + when(s.bare, " "+string(line.Command)))
+				comment("The output of " + when(s.bare, string(line.Command)) + when(!s.bare, "the next line") + " is for you to read; dumpscan skips it.")
 			}
 			fmt.Fprintln(&b, line.Command)
 		}
@@ -116,6 +116,9 @@ func runLine(debugger, dump, file string) string {
 	return fmt.Sprintf(`echo q | %s -z "%s" -cf %s`, debugger, dump, file)
 }
 
+// One of the two fails, as a process has one runtime. Newer debuggers load SOS themselves.
+var loadSOS = []patterns.Command{".loadby sos clr", ".loadby sos coreclr"}
+
 // Kind is a kind of target that has its own collection script.
 type Kind struct {
 	Name, About    string
@@ -139,8 +142,7 @@ var Kinds = []Kind{
 	{Name: "kernel", About: "a kernel or complete memory dump", kernel: true, debugger: "kd", dump: `C:\Windows\MEMORY.DMP`},
 	{Name: "user", About: "a dump of one native process", debugger: "cdb", dump: "app.dmp"},
 	{Name: "dotnet", About: "a dump of one .NET process", debugger: "cdb", dump: "app.dmp", extra: map[int][]patterns.Command{
-		// One of the two fails, as a process has one runtime. Newer debuggers load SOS themselves.
-		beforeSteps: {".loadby sos clr", ".loadby sos coreclr"},
+		beforeSteps: loadSOS,
 		stepFault:   {"!pe -nested"},
 		stepLocks:   {"!syncblk"},
 		stepCPU:     {"!threadpool"},

@@ -30,6 +30,7 @@ var (
 		!teb !exqueue du dpu dpa s u ub uf ln !dh !htrace !dumpasync !chkimg !irp !irpfind !alpc !lpc !devstack !deadlock
 		!dq !dd !ptov !gcroot !analyzeoom !printexception !errrec .tss !pool !critsec !dlk !rwlock !mwaits
 		!ready !dpcs !verifyheap !sysptes !dumpstack`)
+	sosCommands   = strings.Fields(`!clrstack !threads !pe !syncblk !threadpool !finalizequeue !eeheap !dumpheap !dumpasync !gcroot !analyzeoom !verifyheap !do !dso`)
 	setupCommands = strings.Fields(`.load .loadby .reload .symfix .sympath .effmach .thread .process .cxr .frame ~s !sw !setthread .kframes !sym`)
 	// contextCommands change what relativeCommands print.
 	registerCommands = strings.Fields(`.cxr .ecxr .trap .exptr .tss`)

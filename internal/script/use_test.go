@@ -42,7 +42,7 @@ func readAll(t *testing.T, globs ...string) map[string]string {
 	return files
 }
 
-const forUserMark = "* For you to read; dumpscan does not:"
+const forUserMark = "* The output of the next line is for you to read; dumpscan skips it."
 
 const testLogs = "../../testdata/logs/*/*.log"
 
@@ -69,7 +69,7 @@ func TestEverySuggestedCommandIsReadOrMarked(t *testing.T) {
 						t.Errorf("%s: the script runs %q", path, line.Command)
 					case line.Use != ByHand && at < 0:
 						t.Errorf("%s: the script lacks %q", path, line.Command)
-					case line.Use == ForUser && !strings.HasPrefix(lines[at-1], forUserMark) && !slices.Contains(lines, forUserMark+" "+string(line.Command)):
+					case line.Use == ForUser && !strings.HasPrefix(lines[at-1], forUserMark) && !slices.Contains(lines, strings.Replace(forUserMark, "the next line", string(line.Command), 1)):
 						t.Errorf("%s: %q is neither read nor marked", path, line.Command)
 					}
 				}
