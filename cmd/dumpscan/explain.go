@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,7 +48,9 @@ as hexadecimal for bugchecks and NTSTATUS and as decimal for the others; 0x or 0
 			if err != nil {
 				return err
 			}
-			if len(codes) == 0 {
+			if len(codes) == 0 && strings.Contains(args[0], "_") && args[0] != strings.ToLower(args[0]) {
+				return fmt.Errorf("dumpscan knows no code named %s; try its number", args[0])
+			} else if len(codes) == 0 {
 				return noPattern
 			}
 			return report.ExplainCodes(cmd.OutOrStdout(), codes, func(id string) bool {

@@ -38,7 +38,7 @@ func (d *Diff) compareCounters(a, b *model.Target) {
 			} else if was.whole {
 				g.Old = new(uint64)
 			}
-			if g.Old == nil && r.Value > 0 || g.Old != nil && r.Value > *g.Old {
+			if g.Old == nil && r.Value > 0 && !now.apart || g.Old != nil && r.Value > *g.Old {
 				d.Grew = append(d.Grew, g)
 			}
 		}

@@ -50,6 +50,8 @@ type Gauge struct {
 	Readings []Reading
 	// whole is set when a name that is missing stands at zero.
 	whole bool
+	// apart is set when a new row is another process or command, and no sign of growth.
+	apart bool
 }
 
 func (g *Gauge) add(name string, f model.Figure) {
@@ -68,12 +70,13 @@ func Gauges(t *model.Target) []*Gauge {
 	m := &t.Memory
 	handles, commit, zombies := processGauges(t)
 	if totals := m.LatestHandles(); totals != nil {
+		handles.whole = len(handles.Readings) == 0 && len(totals.Types) > 0
 		handles.add("all types", figure(totals.Total, totals.Line))
 		for _, row := range totals.Types {
 			handles.add(row.Type, figure(row.Count, row.Line))
 		}
 	}
-	totals := &Gauge{Kind: "memory totals", Unit: Bytes}
+	totals := &Gauge{Kind: "memory totals", Unit: Bytes, apart: true}
 	if vm := m.LatestSystem(); vm != nil {
 		if totals.add("commit charge", vm.Committed); vm.Committed.Known() {
 			totals.Readings[0].Limit = vm.CommitLimit.Value
@@ -109,7 +112,7 @@ func Gauges(t *model.Target) []*Gauge {
 
 func processGauges(t *model.Target) (handles, commit, zombies *Gauge) {
 	const page = 4096
-	handles, commit = &Gauge{Kind: "handles", Unit: Count}, &Gauge{Kind: "private memory", Unit: Bytes}
+	handles, commit = &Gauge{Kind: "handles", Unit: Count, apart: true}, &Gauge{Kind: "private memory", Unit: Bytes, apart: true}
 	zombies = &Gauge{Kind: Zombies, Unit: Count, whole: slices.ContainsFunc(t.ProcessLists, func(list *model.ProcessList) bool { return list.Complete() })}
 	for _, p := range t.Processes {
 		name := Process{PID: p.PID, Image: p.Image}.String()
