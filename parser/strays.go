@@ -53,10 +53,10 @@ func (a *assembler) stray(l *line) {
 		s.excused--
 		return
 	}
-	if a.rejoin(l) || a.continueFrame(l) || a.splitRunOn(l) {
+	strict := a.block != nil && !a.block.loose
+	if a.rejoin(l) || a.continueFrame(l) || a.splitRunOn(l) || (strict || l.shape.startsRecord) && a.dropRemark(l) {
 		return
 	}
-	strict := a.block != nil && !a.block.loose
 	if strict {
 		s.doubtful = append(s.doubtful, doubtfulLine{l.number, l.shape.technical})
 	}

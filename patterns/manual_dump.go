@@ -78,7 +78,7 @@ func howStopped(p *Pass, all []*fault) (string, model.Line, Confidence) {
 			return "A debugger broke in to the process: the breakpoint (80000003) in DbgUiRemoteBreakin is not a crash", trace.FrameLine(i), Certain
 		}
 	}
-	if stored != nil && (stored.Context == nil || stored.Context.Instruction == nil || stored.Context.Instruction.Mnemonic != "int") {
+	if stored != nil && !stored.Address.Known && (stored.Context == nil || stored.Context.Instruction == nil || stored.Context.Instruction.Mnemonic != "int") {
 		return onRequest, stored.Line, Likely
 	}
 	return "", 0, ""

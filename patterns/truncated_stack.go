@@ -103,9 +103,14 @@ func judgeStackEnd(p *Pass, trace *model.Trace) (f Finding, truncated bool) {
 	}
 	f.Summary = fmt.Sprintf("%s breaks off at %s after %s; its callers are not shown", who, sites[last], words.Count(len(sites), "frame"))
 	f.Signature = "broken walk"
-	if t := trace.Thread; t.StackBase != 0 {
+	switch t := trace.Thread; {
+	case t.StackBase != 0:
 		f.Next = []Command{Commandf("dps %s %s", t.StackLimit, t.StackBase)}
-	} else {
+	case t.Address != 0:
+		f.Next = []Command{p.stackCommand(t)} // which prints the stack's bounds
+	case t.Number.Known:
+		f.Next = []Command{Commandf("~%de !teb", t.Number.Value), Commandf("~%de dps @$csp L200", t.Number.Value)}
+	default:
 		f.Next = []Command{p.byMode("!thread", "!teb"), "dps @$csp L200"}
 	}
 	return f, true

@@ -282,8 +282,7 @@ func cutAnnotation(line []byte) []byte {
 		if run := (o.Is('<') | o.Is('/')).Not().Run(); run > 0 {
 			i += run - 1
 		} else if line[i-1] == ' ' || line[i-1] == '\t' {
-			switch string(line[i : i+3]) {
-			case "<--", "<- ", "<==", "<<<", "<<-", "// ":
+			if startsRemark(line[i:]) {
 				if line[i] == '/' || len(line)-i <= longestRemark {
 					return line[:i]
 				}
@@ -292,6 +291,18 @@ func cutAnnotation(line []byte) []byte {
 		}
 	}
 	return line
+}
+
+func startsRemark(text []byte) bool {
+	switch string(text[:2]) {
+	case "<-":
+		return !isDigit(text[2]) // a template's argument
+	case "<=":
+		return text[2] == '='
+	case "<<":
+		return text[2] == '<' || text[2] == '-'
+	}
+	return text[0] == '/' && text[1] == '/'
 }
 
 // cutQuotes removes the leading "> " marks. The debugger's own ">[" stays.
