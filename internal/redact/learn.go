@@ -80,6 +80,23 @@ func (n *Names) Learn(text []byte) {
 			}
 		}
 	}
+	for line := range bytes.Lines(n.lower) {
+		if at := bytes.IndexByte(line, '@'); at > 0 && line[at-1] != ' ' {
+			n.learnShellPrompt(line[:min(len(line), reach)])
+		}
+	}
+}
+
+// shellPrompt matches "ann@build7:~$" and "[ann@build7 app]$", with which a dotnet-dump session starts.
+var shellPrompt = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*\[?([a-z_][\w.-]*)@([a-z][\w.-]*)(?::[~/]| [^\]]*\][$#])`)
+})
+
+func (n *Names) learnShellPrompt(line []byte) {
+	if match := shellPrompt().FindSubmatch(line); match != nil {
+		n.add(user, string(match[1]))
+		n.add(machine, string(match[2]))
+	}
 }
 
 // Done frees what only Learn needs.

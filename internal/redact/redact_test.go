@@ -35,6 +35,7 @@ func TestTextByItsForm(t *testing.T) {
 		`It is in D:\orion, not in System32.`:                                `It is in D:\folder1, not in System32.`,
 		`C:\Users\Jörg\x.dll`:                                                `C:\Users\user1\x.dll`,
 		`S-1-5-21-11-22-33-1001 ann@corp.example 10.1.2.3:443`:               `sid1 user1 ip1:443`,
+		`ann@build7:~$ dotnet-dump analyze core`:                             `user1@machine1:~$ dotnet-dump analyze core`,
 		`https://ann:secret@db7/x`:                                           `https://machine1/x`,
 		`C:\Program Files (x86)\Acme\Filter\flt.dll`:                         "",
 		`C:\Windows\System32\DriverStore\FileRepository\nv\x.sys`:            "",
