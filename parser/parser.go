@@ -114,7 +114,7 @@ type batch struct {
 func assemble(ctx context.Context, source *logtext.Source, a *assembler, onText func([]byte)) error {
 	// Beyond this many typers the assembler is the limit.
 	typers := min(runtime.GOMAXPROCS(0), 6)
-	ring := 8 * typers
+	ring := 6 * typers
 	free, untyped, ordered := make(chan *batch, ring), make(chan *batch, ring), make(chan *batch, ring)
 	for range ring {
 		free <- &batch{typed: make(chan struct{}, 1)}

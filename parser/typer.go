@@ -65,6 +65,8 @@ type typer struct {
 	// stencils spares most lines the lexer. It is nil until a log is long enough to repay it.
 	stencils *stencils
 	batches  int
+	// frame is the shape of two addresses and a symbol.
+	frame *shape
 	// last is the shape of ids, which the rows of a table share with the row before.
 	last         *shape
 	ids, lastIDs []tokenID
@@ -99,9 +101,14 @@ func (t *typer) typeBatch(b *batch, cleaner *logtext.Cleaner) {
 
 // typeLine returns the shape of a line that is not blank, and appends its spans.
 func (t *typer) typeLine(text []byte, spans []span) (*shape, []span) {
-	// A row of addresses ends in a name that is seldom the same twice, and lexes quickly.
-	if t.stencils == nil || len(text) > 8 && (text[8] == '`' || text[8] == ' ') && addressEnd(text, 0) > 0 {
+	if t.stencils == nil {
 		return t.lexLine(text, spans)
+	}
+	// A row of addresses ends in a name that is seldom the same twice, so it has no stencil.
+	if len(text) > 8 && (text[8] == '`' || text[8] == ' ') {
+		if end := addressEnd(text, 0); end > 0 {
+			return t.typeRow(text, end, spans)
+		}
 	}
 	silhouette := silhouetteOf(text)
 	stencil := t.stencils.place(silhouette)
@@ -115,6 +122,24 @@ func (t *typer) typeLine(text []byte, spans []span) (*shape, []span) {
 	s, spans := t.lexLine(text, spans)
 	stencil.offer(silhouette, text, t.ids, spans[first:], s)
 	return s, spans
+}
+
+// typeRow types a line whose first address ends at first. Half of a kernel log's
+// lines are two addresses and a symbol, which need only be lexed once.
+func (t *typer) typeRow(text []byte, first int, spans []span) (*shape, []span) {
+	second := skipBlanks(text, first)
+	end := addressEnd(text, second)
+	site := skipBlanks(text, end)
+	if end == second || site == len(text) {
+		return t.lexLine(text, spans)
+	}
+	if kind, _ := scanToken(text, site); kind != classSymbol {
+		return t.lexLine(text, spans)
+	}
+	if t.frame == nil {
+		t.frame, _ = t.lexLine(text, nil)
+	}
+	return t.frame, append(spans, span{0, uint32(first)}, span{uint32(second), uint32(end)}, span{uint32(site), uint32(len(text))})
 }
 
 func (t *typer) lexLine(text []byte, spans []span) (*shape, []span) {

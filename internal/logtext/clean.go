@@ -72,6 +72,9 @@ func (c *Cleaner) Clean(line []byte) (text []byte, quotes int) {
 	if len(line) == 0 {
 		return nil, 0
 	}
+	if first := line[0]; first != '>' && first != '`' && line[len(line)-1] != '`' && c.prefix == nil && !mayStartWithTime(line) {
+		return line, 0
+	}
 	line, quotes = cutQuotes(line)
 	line = cutTimestamp(line)
 	if c.prefix != nil {

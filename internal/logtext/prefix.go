@@ -33,6 +33,11 @@ func cutTimestamp(line []byte) []byte {
 	return trim(text[end:])
 }
 
+// mayStartWithTime is a quick test that every line passes which cutTimestamp would change.
+func mayStartWithTime(line []byte) bool {
+	return len(line) >= 8 && (line[0] == '[' || line[2] == ':' || line[4] == '-' || line[4] == '/')
+}
+
 // fits reports whether text starts with the layout, in which 0 is any digit.
 func fits(text []byte, layout string) bool {
 	if len(text) < len(layout) {

@@ -167,7 +167,7 @@ func (s *Source) skipLine(buf []byte) []byte {
 // Each calls yield with every line of the chunk and its number. A lone carriage
 // return splits a line without changing the number, as in most tools' counts.
 func (c Chunk) Each(yield func(number int, line []byte)) {
-	number := c.First
+	number, hasCR := c.First, bytes.IndexByte(c.Text, '\r') >= 0
 	for text := c.Text; len(text) > 0; number++ {
 		line := text
 		if end := bytes.IndexByte(text, '\n'); end >= 0 {
@@ -176,7 +176,10 @@ func (c Chunk) Each(yield func(number int, line []byte)) {
 			text = nil
 		}
 		for len(line) > 0 {
-			end := bytes.IndexByte(line, '\r')
+			end := -1
+			if hasCR {
+				end = bytes.IndexByte(line, '\r')
+			}
 			if end < 0 {
 				yield(number, line)
 				break
