@@ -133,29 +133,37 @@ func (w *writer) process(session int, image string, threads int) process {
 // thread writes one that waits for the mutex of owner or, if that is zero, for an event.
 func (w *writer) thread(p process, address, owner uint64) {
 	const indent = "        "
-	object, seconds, base := "SynchronizationEvent", w.random.IntN(3600), 0xffffd00000000000+w.random.Uint64N(1<<24)<<12
+	object, ticks, base := "SynchronizationEvent", w.random.IntN(3600*64), 0xffffd00000000000+w.random.Uint64N(1<<24)<<12
 	if owner != 0 {
 		object = fmt.Sprintf("Mutant - owning thread %x", owner)
 	}
 	w.line("\r\n"+indent+"THREAD %x  Cid %04x.%04x  Teb: %016x Win32Thread: 0000000000000000 WAIT: (UserRequest) UserMode Non-Alertable", address, p.pid, w.newID(), w.random.Uint64N(1<<28)<<12)
 	w.line(indent+"    %x  %s", w.newAddress(), object)
 	w.line(indent + "Not impersonating")
+	w.line(indent+"DeviceMap                 %x", p.address+0x2a0)
 	w.line(indent+"Owning Process            %x       Image:         %s", p.address, p.image)
 	w.line(indent + "Attached Process          N/A            Image:         N/A")
-	w.line(indent+"Wait Start TickCount      %-14d Ticks: %d (0:00:%02d:%02d.000)", 9000000-seconds*64, seconds*64, seconds/60, seconds%60)
+	w.line(indent+"Wait Start TickCount      %-14d Ticks: %d (0:00:%02d:%02d.%03d)", 9000000-ticks, ticks, ticks/64/60, ticks/64%60, ticks%64*1000/64)
 	w.line(indent+"Context Switch Count      %-14d IdealProcessor: %d", w.random.IntN(50000), w.random.IntN(8))
 	w.line(indent+"UserTime                  00:00:01.%03d", w.random.IntN(1000))
 	w.line(indent+"KernelTime                00:00:00.%03d", w.random.IntN(1000))
+	stack := w.stacks[w.random.IntN(len(w.stacks))]
+	start, _, _ := strings.Cut(stack[len(stack)-3], "+")
+	w.line(indent+"Win32 Start Address %s (0x%016x)", start, 0x7ffa00000000+len(start)<<12)
+	w.line(indent+"Stack Init %x Current %x", base-0x370, base-0x940)
 	w.line(indent+"Base %x Limit %x Call 0000000000000000", base, base-0x7000)
 	w.line(indent + "Priority 9 BasePriority 8 PriorityDecrement 0 IoPriority 2 PagePriority 5")
 	w.line(indent + "Child-SP          RetAddr               Call Site")
-	stack := w.stacks[w.random.IntN(len(w.stacks))]
 	for i, site := range stack {
 		back := 0x7ffa00000000 + w.random.Uint64N(1<<30)
 		if i == len(stack)-1 {
 			back = 0
 		}
-		w.line(indent+"%s %s     %s", ticked(base-0x900+uint64(i)*0x70), ticked(back), site)
+		pointer := ticked(base - 0x900 + uint64(i)*0x70)
+		if strings.HasPrefix(site, "nt!KiSystemService") {
+			site += " (TrapFrame @ " + pointer + ")"
+		}
+		w.line(indent+"%s %s     %s", pointer, ticked(back), site)
 	}
 }
 
