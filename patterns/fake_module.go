@@ -113,7 +113,7 @@ func forgerySigns(p *Pass, m *model.Module) (signs suspicion, strong int) {
 	if lacksVersion(p, m) {
 		signs.add(m.VersionLine, "has no version data")
 	}
-	if check := unknownToServer.of(p)[model.ModuleKey(m.Name)]; check != nil {
+	if check := unknownToServer.ofTarget(p)[model.ModuleKey(m.Name)]; check != nil {
 		signs.add(check.Line, "is not on the symbol server, where !chkimg found its neighbours")
 	}
 	return signs, strong
@@ -142,7 +142,7 @@ func askAboutUncheckedImages(p *Pass) {
 		if !check.NoImage || knowledge.WindowsFile(check.Module+".dll") == "" && knowledge.WindowsFile(check.Module+".drv") == "" {
 			continue
 		}
-		if m := p.Target.Module(check.Module); (m == nil || m.Folder() == "") && unknownToServer.of(p)[model.ModuleKey(check.Module)] != nil {
+		if m := p.Target.Module(check.Module); (m == nil || m.Folder() == "") && unknownToServer.ofTarget(p)[model.ModuleKey(check.Module)] != nil {
 			p.NotChecked(fmt.Sprintf("!chkimg found images for other modules of Windows but none for %s, whose path the log does not show", check.Module), moduleCommand(check.Module))
 		}
 	}

@@ -238,17 +238,22 @@ func contextFlags(p *Pass) string {
 	return "10005f"
 }
 
-func findHandledExceptions(p *Pass) {
-	before := map[model.Address]model.CodeRow{}
+// codeBefore holds the disassembled instruction that ends at each address.
+var codeBefore = &shared[map[model.Address]model.CodeRow]{compute: func(p *Pass) map[model.Address]model.CodeRow {
+	rows := map[model.Address]model.CodeRow{}
 	for _, row := range slices.Backward(p.Target.Inspected.Code) {
-		before[row.End()] = row
+		rows[row.End()] = row
 	}
+	return rows
+}}
+
+func findHandledExceptions(p *Pass) {
 	for _, r := range findResidue(p, handlerCallers) {
 		f := Finding{Confidence: Likely, Subjects: []Subject{threadSubject(r.thread)}, Signature: "handler"}
 		var names []string
 		var proof []Evidence
 		for _, slot := range r.slots {
-			if row, shown := before[slot.Value]; shown {
+			if row, shown := codeBefore.ofTarget(p)[slot.Value]; shown {
 				if mnemonic, _, _ := strings.Cut(row.Text, " "); mnemonic != "call" && mnemonic != "bl" && mnemonic != "blr" {
 					continue
 				}
