@@ -200,12 +200,20 @@ func describeModuleOf(p *Pass, site *model.Site) string {
 	return site.Name()
 }
 
-// noteFileNames adds a file that dpu found on the thread's stack, which is often what it is working on.
-func noteFileNames(p *Pass, f *Finding, t *model.Thread) {
-	for _, s := range p.Target.Inspected.Strings {
-		if s.Slot != 0 && strings.Index(s.Text, `:\`) == 1 && knowledge.SplitFolder(s.Text).WindowsRoot() == nil && ownerOf(p, s.Slot, s.Thread) == t {
-			f.Details, f.Evidence = append(f.Details, "Its raw stack names the file "+words.Shorten(s.Text, 200)+"."), append(f.Evidence, cite(s.Line)...)
-			return
+// filesOnStacks holds, for each thread, the first file outside Windows that dpu found on its stack.
+var filesOnStacks = &shared[map[*model.Thread]model.MemoryString]{compute: func(p *Pass) map[*model.Thread]model.MemoryString {
+	files := map[*model.Thread]model.MemoryString{}
+	for _, s := range slices.Backward(p.Target.Inspected.Strings) {
+		if s.Slot != 0 && strings.Index(s.Text, `:\`) == 1 && knowledge.SplitFolder(s.Text).WindowsRoot() == nil {
+			files[ownerOf(p, s.Slot, s.Thread)] = s
 		}
+	}
+	return files
+}}
+
+// noteFileNames adds a file on the thread's stack, which is often what it is working on.
+func noteFileNames(p *Pass, f *Finding, t *model.Thread) {
+	if s, found := filesOnStacks.of(p)[t]; found {
+		f.Details, f.Evidence = append(f.Details, "Its raw stack names the file "+words.Shorten(s.Text, 200)+"."), append(f.Evidence, cite(s.Line)...)
 	}
 }
