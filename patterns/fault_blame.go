@@ -92,7 +92,7 @@ func (p *Pass) suspectAtAddress(f *fault) *suspect {
 	return &suspect{site: site, line: m.Line, signature: knowledge.SiteSignature(site)}
 }
 
-var runtimeFrames = knowledge.Frames("clr!* coreclr!* mscorwks!*")
+var runtimeFrames = knowledge.Frames(strings.Join(runtimeModules, "!* ") + "!*")
 
 // inGeneratedCode reports whether the work at frame from is that of .NET code for which
 // the native stack has only an address.

@@ -31,8 +31,11 @@ func anyTrace(t *model.Target, test func(*model.Trace) bool) bool {
 	return anyStop(t, func(s *model.Stop) bool { return slices.ContainsFunc(s.Traces, test) })
 }
 
+// runtimeModules are the names that the .NET runtime has had.
+var runtimeModules = []string{"mscorwks", "clr", "coreclr", "libcoreclr"}
+
 func isRuntimeModule(name string) bool {
-	return slices.ContainsFunc([]string{"clr", "coreclr", "mscorwks", "libcoreclr"}, func(runtime string) bool { return strings.EqualFold(name, runtime) })
+	return slices.ContainsFunc(runtimeModules, func(runtime string) bool { return strings.EqualFold(name, runtime) })
 }
 
 // isManaged reports whether the log shows that a user process runs .NET.

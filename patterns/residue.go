@@ -108,7 +108,7 @@ func isHandlingException(p *Pass, t *model.Thread) bool {
 		return true
 	}
 	return slices.ContainsFunc(p.Target.Crash.Exceptions, func(e *model.Exception) bool {
-		if !e.Event || e.Stop != p.Stop || e.Code>>30 != 3 || e.Code == applicationHang {
+		if !e.Event || e.Stop != p.Stop || e.Code>>30 != 3 || e.Code == codeApplicationHang {
 			return false
 		}
 		owner := p.Stop.Thread(e.Thread)

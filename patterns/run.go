@@ -55,7 +55,7 @@ const (
 )
 
 // A pattern lists maxAlike findings in a target, and from there to maxFindings only
-// those with a new fingerprint. That bounds the report, and the work of linking them.
+// those with a new fingerprint or a worse severity. That bounds the report, and the work of linking them.
 const (
 	maxAlike    = 200
 	maxFindings = 1000
@@ -71,12 +71,13 @@ type run struct {
 	absences map[*Detector]int
 
 	// These are of the current target.
-	byPattern    map[string][]*Finding
-	earlier      map[string]*Finding
-	gapSeen      map[string]bool
-	shown        map[*Need]bool
-	shared       map[sharedKey]any
-	fingerprints map[string]bool
+	byPattern map[string][]*Finding
+	earlier   map[string]*Finding
+	gapSeen   map[string]bool
+	shown     map[*Need]bool
+	shared    map[sharedKey]any
+	// listed holds the worst severity that each fingerprint has been listed with.
+	listed map[string]Severity
 	// unlisted counts the current detector's findings that were over the limits.
 	unlisted int
 }
@@ -87,7 +88,7 @@ func Run(log *model.Log, detectors []Detector, options Options) (Result, error) 
 	r, frames := &run{options: options, absences: map[*Detector]int{}}, knowledge.NewMatcher()
 	for i, target := range log.Targets {
 		r.byPattern, r.earlier, r.gapSeen = map[string][]*Finding{}, map[string]*Finding{}, map[string]bool{}
-		r.shown, r.shared, r.fingerprints = map[*Need]bool{}, map[sharedKey]any{}, map[string]bool{}
+		r.shown, r.shared, r.listed = map[*Need]bool{}, map[sharedKey]any{}, map[string]Severity{}
 		for d := range detectors {
 			p := Pass{Target: target, detector: &detectors[d], frames: frames, run: r, target: i + 1}
 			for s, stop := range target.Stops {
@@ -139,11 +140,11 @@ func (r *run) add(p *Pass, f Finding) *Finding {
 		earlier.Severity = max(earlier.Severity, f.Severity)
 		return earlier
 	}
-	if count := len(r.byPattern[f.Pattern]); count >= maxFindings || count >= maxAlike && r.fingerprints[f.Fingerprint] {
+	if count := len(r.byPattern[f.Pattern]); count >= maxFindings || count >= maxAlike && f.Severity <= r.listed[f.Fingerprint] {
 		r.unlisted++
 		return &f
 	}
-	r.earlier[key], r.fingerprints[f.Fingerprint] = &f, true
+	r.earlier[key], r.listed[f.Fingerprint] = &f, max(f.Severity, r.listed[f.Fingerprint])
 	r.findings, r.byPattern[f.Pattern] = append(r.findings, &f), append(r.byPattern[f.Pattern], &f)
 	return &f
 }

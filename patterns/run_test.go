@@ -165,3 +165,15 @@ func TestMissingOutputIsNotedForTheFirstTargetsOnly(t *testing.T) {
 		t.Errorf("%d notices, want %d", len(gaps), maxAlike)
 	}
 }
+
+func TestAFloodOfNotesHidesNoWarning(t *testing.T) {
+	flood := Detector{ID: "flood", Severity: Info, Run: func(p *Pass) {
+		for range maxAlike {
+			p.Report(Finding{Signature: "common"})
+		}
+		p.Report(Finding{Signature: "common", Severity: Warning})
+	}}
+	if first := mustRun(t, logWithStops(1), Options{}, flood).Findings[0]; first.Severity != Warning {
+		t.Errorf("the worst finding is %s", first.Severity)
+	}
+}

@@ -28,9 +28,6 @@ that is handling a crash.`,
 	Run:        findUnresponsiveWindows,
 }
 
-// applicationHang is the exception code of a dump that Windows took of a hung window.
-const applicationHang = 0xcfffffff
-
 var (
 	windowProcedures = knowledge.Frames(`UserCallWinProc* InternalCallWinProc user32!DispatchMessage* UserCallDlgProc* System.Windows.Forms.NativeWindow.Callback
 		System.Windows.Forms.NativeWindow.DebuggableCallback MS.Win32.HwndSubclass.SubclassWndProc Microsoft.Win32.SystemEvents.WindowProc`)
@@ -50,7 +47,7 @@ var (
 
 // hangReport is the place of the exception with which Windows marks a hung program, or -1.
 var hangReport = &shared[int]{compute: func(p *Pass) int {
-	return slices.IndexFunc(p.Target.Crash.Exceptions, func(e *model.Exception) bool { return e.Code == applicationHang })
+	return slices.IndexFunc(p.Target.Crash.Exceptions, func(e *model.Exception) bool { return e.Code == codeApplicationHang })
 }}
 
 func findUnresponsiveWindows(p *Pass) {

@@ -275,7 +275,7 @@ func cutBold(line []byte) []byte {
 	return append(out, line[copied:]...)
 }
 
-// cutAnnotation removes an author's "<--- here" or "// the owner" from a line's end.
+// cutAnnotation removes an author's "<--- here" or "//the owner" from a line's end.
 // Where more follows than anyone writes there, lines were run together and only
 // the arrow goes.
 func cutAnnotation(line []byte) []byte {

@@ -14,9 +14,6 @@ func cutTimestamp(line []byte) []byte {
 	if len(text) > 0 && text[0] == '[' {
 		text = text[1:]
 	}
-	if len(text) < 8 || text[2] != ':' && text[4] != '-' && text[4] != '/' {
-		return line
-	}
 	if fits(text, "0000-00-00") || fits(text, "0000/00/00") {
 		text = text[min(11, len(text)):]
 	}
